@@ -1,0 +1,447 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: resourcebindings.work.karmada.io
+spec:
+  group: work.karmada.io
+  names:
+    categories:
+    - karmada-io
+    kind: ResourceBinding
+    listKind: ResourceBindingList
+    plural: resourcebindings
+    shortNames:
+    - rb
+    singular: resourcebinding
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.replicas.desired
+      name: Desired
+      type: integer
+    - jsonPath: .status.replicas.current
+      name: Current
+      type: integer
+    - jsonPath: .status.ready
+      name: Ready
+      type: string
+    - jsonPath: .status.replicas.upToDate
+      name: Up-to-date
+      type: integer
+    - jsonPath: .status.replicas.available
+      name: Available
+      type: integer
+    - jsonPath: .status.healthyClusters
+      name: Clusters
+      type: string
+    - jsonPath: .status.state
+      name: State
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha2
+    schema:
+      openAPIV3Schema:
+        description: ResourceBinding records where one hub object goes and how its
+          copies are doing. Only muster writes it.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec is what muster has decided for a workload.
+            properties:
+              clusters:
+                description: Clusters are the targets, by name.
+                items:
+                  description: TargetCluster is one cluster's share.
+                  properties:
+                    name:
+                      type: string
+                    replicas:
+                      description: Replicas is absent for a kind without replicas.
+                      format: int32
+                      type: integer
+                  required:
+                  - name
+                  type: object
+                type: array
+              copies:
+                description: Copies is the type of the copies, where it is not the
+                  hub object's own.
+                properties:
+                  apiVersion:
+                    description: |-
+                      APIVersion defines the versioned schema of this representation of an object.
+                      Servers should convert recognized schemas to the latest internal value, and
+                      may reject unrecognized values.
+                      More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+                    type: string
+                  kind:
+                    description: |-
+                      Kind is a string value representing the REST resource this object represents.
+                      Servers may infer this from the endpoint the client submits requests to.
+                      Cannot be updated.
+                      In CamelCase.
+                      More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+                    type: string
+                type: object
+              leaving:
+                description: Leaving names the clusters that are no longer targets
+                  and may still hold a copy.
+                items:
+                  type: string
+                type: array
+              policy:
+                description: Policy is the propagation policy that holds the object.
+                properties:
+                  generation:
+                    format: int64
+                    type: integer
+                  kind:
+                    type: string
+                  name:
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
+              preserveResourcesOnDeletion:
+                description: PreserveResourcesOnDeletion keeps the copies when the
+                  hub object is deleted.
+                type: boolean
+              replicas:
+                description: Replicas is the number that the hub object asks for.
+                format: int32
+                type: integer
+              requiredBy:
+                description: RequiredBy names the bindings that this object follows
+                  as a dependency.
+                items:
+                  description: RequiredBy names a binding whose workload depends on
+                    this one.
+                  properties:
+                    name:
+                      type: string
+                    namespace:
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
+              resource:
+                description: Resource is the hub object.
+                properties:
+                  apiVersion:
+                    type: string
+                  created:
+                    description: Created is when the object was created, in Unix seconds.
+                    format: int64
+                    type: integer
+                  digest:
+                    description: Digest identifies the content that this binding describes,
+                      also for kinds without a generation.
+                    type: string
+                  generation:
+                    description: Generation is the generation that this binding describes.
+                    format: int64
+                    type: integer
+                  kind:
+                    type: string
+                  name:
+                    type: string
+                  namespace:
+                    type: string
+                  uid:
+                    description: |-
+                      UID is a type that holds unique ID values, including UUIDs.  Because we
+                      don't ONLY use UUIDs, this is an alias to string.  Being a type captures
+                      intent and helps make sure that UIDs and names do not get conflated.
+                    type: string
+                required:
+                - apiVersion
+                - kind
+                - name
+                type: object
+            required:
+            - resource
+            type: object
+            x-kubernetes-map-type: atomic
+          status:
+            description: Status shows the totals and each cluster. It is written together
+              with the spec, so the two always agree.
+            properties:
+              aggregatedStatus:
+                description: AggregatedStatus has an entry per cluster, by name.
+                items:
+                  description: ClusterStatus is how the copy in one cluster is doing.
+                  properties:
+                    applied:
+                      description: Applied is true when the cluster holds the current
+                        revision.
+                      type: boolean
+                    appliedMessage:
+                      description: AppliedMessage says why it does not.
+                      type: string
+                    clusterName:
+                      type: string
+                    finished:
+                      description: Finished records that work which runs to completion
+                        has ended here, so that it never runs again.
+                      type: boolean
+                    health:
+                      description: Health is Healthy, Unhealthy or Unknown, and follows
+                        from the state.
+                      type: string
+                    lastSeen:
+                      description: LastSeen is when a silent member last answered.
+                      format: date-time
+                      type: string
+                    message:
+                      description: Message is the cause for a person to read.
+                      type: string
+                    overrides:
+                      description: Overrides names the override policies that shape
+                        this copy, as "Kind/name", in the order applied.
+                      items:
+                        type: string
+                      type: array
+                    reason:
+                      description: Reason is the cause as one CamelCase word.
+                      type: string
+                    replicas:
+                      description: Replicas are the copy's counters. With LastSeen
+                        set they are the last ones known.
+                      properties:
+                        available:
+                          description: Available replicas have been ready for long
+                            enough.
+                          format: int32
+                          type: integer
+                        current:
+                          description: Current replicas are created, ready or not.
+                          format: int32
+                          type: integer
+                        desired:
+                          description: Desired replicas are wanted.
+                          format: int32
+                          type: integer
+                        ready:
+                          description: Ready replicas pass their readiness checks.
+                          format: int32
+                          type: integer
+                        upToDate:
+                          description: UpToDate replicas run the wanted template.
+                          format: int32
+                          type: integer
+                      required:
+                      - available
+                      - current
+                      - desired
+                      - ready
+                      - upToDate
+                      type: object
+                    state:
+                      description: State is Degraded, Missing, Unknown, Progressing,
+                        Suspended or Healthy.
+                      enum:
+                      - Degraded
+                      - Missing
+                      - Unknown
+                      - Progressing
+                      - Suspended
+                      - Healthy
+                      type: string
+                    status:
+                      description: Status is the copy's own status.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    templateGeneration:
+                      description: TemplateGeneration is the generation of the hub
+                        object that this cluster holds.
+                      format: int64
+                      type: integer
+                  required:
+                  - clusterName
+                  type: object
+                type: array
+              conditions:
+                description: Conditions are Scheduled, FullyApplied and Healthy.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              healthyClusters:
+                description: HealthyClusters is Healthy over all copies, as in "1/2".
+                type: string
+              message:
+                description: Message is the cause for a person to read.
+                type: string
+              omitted:
+                description: Omitted says what was left out to keep this object small.
+                type: string
+              passedOver:
+                description: PassedOver says why the other clusters are not targets.
+                items:
+                  description: PassedOver groups the clusters that placement refused
+                    for one reason.
+                  properties:
+                    clusters:
+                      description: Clusters names the first of them.
+                      items:
+                        type: string
+                      type: array
+                    count:
+                      description: Count is how many there are.
+                      format: int32
+                      type: integer
+                    reason:
+                      description: Reason completes a sentence about them, such as
+                        "do not match the selector".
+                      type: string
+                  required:
+                  - count
+                  - reason
+                  type: object
+                type: array
+              ready:
+                description: Ready is ready over desired replicas, as in "2/4".
+                type: string
+              reason:
+                description: Reason is the cause as one CamelCase word.
+                type: string
+              replicas:
+                description: Replicas are the totals over all clusters. A kind with
+                  no replicas has none.
+                properties:
+                  available:
+                    description: Available replicas have been ready for long enough.
+                    format: int32
+                    type: integer
+                  current:
+                    description: Current replicas are created, ready or not.
+                    format: int32
+                    type: integer
+                  desired:
+                    description: Desired replicas are wanted.
+                    format: int32
+                    type: integer
+                  ready:
+                    description: Ready replicas pass their readiness checks.
+                    format: int32
+                    type: integer
+                  upToDate:
+                    description: UpToDate replicas run the wanted template.
+                    format: int32
+                    type: integer
+                required:
+                - available
+                - current
+                - desired
+                - ready
+                - upToDate
+                type: object
+              rule:
+                description: Rule names the rule that judged the copies.
+                type: string
+              schedulerObservedGeneration:
+                description: SchedulerObservedGeneration is the generation of this
+                  binding.
+                format: int64
+                type: integer
+              schedulerObservingAffinityName:
+                description: SchedulerObservingAffinityName is the group of clusterAffinities
+                  in use.
+                type: string
+              state:
+                description: State is Degraded, Missing, Unknown, Progressing, Suspended
+                  or Healthy.
+                enum:
+                - Degraded
+                - Missing
+                - Unknown
+                - Progressing
+                - Suspended
+                - Healthy
+                type: string
+            type: object
+            x-kubernetes-map-type: atomic
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources: {}

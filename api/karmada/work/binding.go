@@ -1,0 +1,120 @@
+// Package work holds the bindings of work.karmada.io/v1alpha2: the one durable record of each workload.
+//
+// +groupName=work.karmada.io
+// +versionName=v1alpha2
+package work
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// GroupVersion is the API group and version of the bindings.
+var GroupVersion = schema.GroupVersion{Group: "work.karmada.io", Version: "v1alpha2"}
+
+// The resources that serve bindings of namespaced and of cluster-scoped objects.
+var (
+	ResourceBindings        = GroupVersion.WithResource("resourcebindings")
+	ClusterResourceBindings = GroupVersion.WithResource("clusterresourcebindings")
+)
+
+// BindingsIn returns the resource and the kind of the bindings in a namespace; "" is the cluster scope.
+func BindingsIn(namespace string) (resource schema.GroupVersionResource, kind string) {
+	if namespace == "" {
+		return ClusterResourceBindings, "ClusterResourceBinding"
+	}
+	return ResourceBindings, "ResourceBinding"
+}
+
+// ResourceBinding records where one hub object goes and how its copies are doing. Only muster writes it.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:shortName=rb,categories=karmada-io
+// +kubebuilder:printcolumn:name="Desired",type=integer,JSONPath=`.status.replicas.desired`
+// +kubebuilder:printcolumn:name="Current",type=integer,JSONPath=`.status.replicas.current`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.ready`
+// +kubebuilder:printcolumn:name="Up-to-date",type=integer,JSONPath=`.status.replicas.upToDate`
+// +kubebuilder:printcolumn:name="Available",type=integer,JSONPath=`.status.replicas.available`
+// +kubebuilder:printcolumn:name="Clusters",type=string,JSONPath=`.status.healthyClusters`
+// +kubebuilder:printcolumn:name="State",type=string,JSONPath=`.status.state`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.message`,priority=1
+type ResourceBinding struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   Spec   `json:"spec"`
+	Status Status `json:"status,omitempty"`
+}
+
+// ClusterResourceBinding is the ResourceBinding of a cluster-scoped object.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:resource:scope=Cluster,shortName=crb,categories=karmada-io
+// +kubebuilder:printcolumn:name="Desired",type=integer,JSONPath=`.status.replicas.desired`
+// +kubebuilder:printcolumn:name="Current",type=integer,JSONPath=`.status.replicas.current`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.ready`
+// +kubebuilder:printcolumn:name="Up-to-date",type=integer,JSONPath=`.status.replicas.upToDate`
+// +kubebuilder:printcolumn:name="Available",type=integer,JSONPath=`.status.replicas.available`
+// +kubebuilder:printcolumn:name="Clusters",type=string,JSONPath=`.status.healthyClusters`
+// +kubebuilder:printcolumn:name="State",type=string,JSONPath=`.status.state`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.message`,priority=1
+type ClusterResourceBinding struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec   Spec   `json:"spec"`
+	Status Status `json:"status,omitempty"`
+}
+
+// Spec is what muster has decided for a workload.
+// +structType=atomic
+type Spec struct {
+	// Resource is the hub object.
+	Resource ObjectReference `json:"resource"`
+	// Copies is the type of the copies, where it is not the hub object's own.
+	Copies *metav1.TypeMeta `json:"copies,omitempty"`
+	// Policy is the propagation policy that holds the object.
+	Policy *PolicyReference `json:"policy,omitempty"`
+	// RequiredBy names the bindings that this object follows as a dependency.
+	RequiredBy []RequiredBy `json:"requiredBy,omitempty"`
+	// Replicas is the number that the hub object asks for.
+	Replicas *int32 `json:"replicas,omitempty"`
+
+	Placed `json:",inline"`
+
+	// Leaving names the clusters that are no longer targets and may still hold a copy.
+	Leaving []string `json:"leaving,omitempty"`
+	// PreserveResourcesOnDeletion keeps the copies when the hub object is deleted.
+	PreserveResourcesOnDeletion bool `json:"preserveResourcesOnDeletion,omitempty"`
+}
+
+// ObjectReference identifies one version of a hub object.
+type ObjectReference struct {
+	APIVersion string    `json:"apiVersion"`
+	Kind       string    `json:"kind"`
+	Namespace  string    `json:"namespace,omitempty"`
+	Name       string    `json:"name"`
+	UID        types.UID `json:"uid,omitempty"`
+	// Created is when the object was created, in Unix seconds.
+	Created int64 `json:"created,omitempty"`
+	// Generation is the generation that this binding describes.
+	Generation int64 `json:"generation,omitempty"`
+	// Digest identifies the content that this binding describes, also for kinds without a generation.
+	Digest string `json:"digest,omitempty"`
+}
+
+// PolicyReference identifies one version of a policy. A namespaced policy is in the binding's namespace.
+type PolicyReference struct {
+	Kind       string `json:"kind"`
+	Name       string `json:"name"`
+	Generation int64  `json:"generation,omitempty"`
+}
+
+// RequiredBy names a binding whose workload depends on this one.
+type RequiredBy struct {
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}

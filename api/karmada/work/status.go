@@ -1,0 +1,94 @@
+package work
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"muster.dev/muster/api/muster"
+)
+
+// The conditions of a binding.
+const (
+	// Scheduled is true when placement found clusters.
+	Scheduled = "Scheduled"
+	// FullyApplied is true when every target holds the current revision.
+	FullyApplied = "FullyApplied"
+	// Healthy is true when the state is Healthy.
+	Healthy = "Healthy"
+)
+
+// Status shows the totals and each cluster. It is written together with the spec, so the two always agree.
+// +structType=atomic
+type Status struct {
+	muster.Verdict `json:",inline"`
+
+	// Ready is ready over desired replicas, as in "2/4".
+	Ready string `json:"ready,omitempty"`
+	// Replicas are the totals over all clusters. A kind with no replicas has none.
+	Replicas *muster.Replicas `json:"replicas,omitempty"`
+	// HealthyClusters is Healthy over all copies, as in "1/2".
+	HealthyClusters string `json:"healthyClusters,omitempty"`
+	// Rule names the rule that judged the copies.
+	Rule string `json:"rule,omitempty"`
+	// Conditions are Scheduled, FullyApplied and Healthy.
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// AggregatedStatus has an entry per cluster, by name.
+	AggregatedStatus []ClusterStatus `json:"aggregatedStatus,omitempty"`
+	// PassedOver says why the other clusters are not targets.
+	PassedOver []PassedOver `json:"passedOver,omitempty"`
+	// Omitted says what was left out to keep this object small.
+	Omitted string `json:"omitted,omitempty"`
+	// SchedulerObservedGeneration is the generation of this binding.
+	SchedulerObservedGeneration int64 `json:"schedulerObservedGeneration,omitempty"`
+	// SchedulerObservingAffinityName is the group of clusterAffinities in use.
+	SchedulerObservingAffinityName string `json:"schedulerObservingAffinityName,omitempty"`
+}
+
+// Health is Karmada's summary of a state.
+type Health string
+
+// The values of Health.
+const (
+	HealthHealthy   Health = "Healthy"
+	HealthUnhealthy Health = "Unhealthy"
+	HealthUnknown   Health = "Unknown"
+)
+
+// HealthOf returns the Health that follows from a state.
+func HealthOf(state muster.State) Health {
+	switch state {
+	case muster.Healthy:
+		return HealthHealthy
+	case muster.Unknown:
+		return HealthUnknown
+	default:
+		return HealthUnhealthy
+	}
+}
+
+// ClusterStatus is how the copy in one cluster is doing.
+type ClusterStatus struct {
+	ClusterName string `json:"clusterName"`
+	// Applied is true when the cluster holds the current revision.
+	Applied bool `json:"applied,omitempty"`
+	// AppliedMessage says why it does not.
+	AppliedMessage string `json:"appliedMessage,omitempty"`
+	// Health is Healthy, Unhealthy or Unknown, and follows from the state.
+	Health Health `json:"health,omitempty"`
+	// Status is the copy's own status.
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Status *runtime.RawExtension `json:"status,omitempty"`
+
+	muster.Verdict `json:",inline"`
+
+	// Replicas are the copy's counters. With LastSeen set they are the last ones known.
+	Replicas *muster.Replicas `json:"replicas,omitempty"`
+	// TemplateGeneration is the generation of the hub object that this cluster holds.
+	TemplateGeneration int64 `json:"templateGeneration,omitempty"`
+	// LastSeen is when a silent member last answered.
+	LastSeen *metav1.Time `json:"lastSeen,omitempty"`
+	// Finished records that work which runs to completion has ended here, so that it never runs again.
+	Finished bool `json:"finished,omitempty"`
+	// Overrides names the override policies that shape this copy, as "Kind/name", in the order applied.
+	Overrides []string `json:"overrides,omitempty"`
+}

@@ -1,0 +1,31 @@
+package muster
+
+// Where muster keeps its own objects.
+const (
+	// SystemNamespace holds members' credentials and the engine's lease on the hub, and muster's service account in a member.
+	SystemNamespace = "muster-system"
+	// EngineLease is renewed while an engine runs. Once it lapses, every status on the hub is stale.
+	EngineLease = "muster-engine"
+	// HubConfigMap holds the hub's identity under the key "id".
+	HubConfigMap = "muster-hub"
+	// FieldManager owns the fields that muster writes.
+	FieldManager = "muster"
+)
+
+// The marks on a copy in a member.
+const (
+	// HubLabel holds the identity of the hub that owns the copy.
+	HubLabel = "muster.dev/hub"
+	// BindingAnnotation names the binding that the copy belongs to.
+	BindingAnnotation = "muster.dev/binding"
+	// RevisionAnnotation is a digest of the manifest that muster applied.
+	RevisionAnnotation = "muster.dev/revision"
+	// SourceAnnotation dates the hub object that the copy was last written from, as "CREATED.GENERATION" with CREATED in Unix seconds.
+	SourceAnnotation = "muster.dev/source"
+)
+
+// BindingFinalizer keeps a binding until the engine lets it go.
+const BindingFinalizer = "muster.dev/copies"
+
+// EvacuateAnnotation, set to "true" on a Cluster or KubeFedCluster, has the engine delete every copy in that member.
+const EvacuateAnnotation = "muster.dev/evacuate"

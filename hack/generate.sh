@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Writes the CRDs in api/crds from the Go types in api.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+controller_gen=${CONTROLLER_GEN:-go run sigs.k8s.io/controller-tools/cmd/controller-gen@v0.23.0}
+rm -f api/crds/*.yaml
+$controller_gen crd paths=./api/... output:crd:dir=api/crds

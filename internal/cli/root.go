@@ -1,0 +1,88 @@
+// Package cli is muster's command line.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"unicode"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+)
+
+// Main runs the command that args name, args[0] being the program, and returns its exit code.
+func Main(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// The first signal asks for a clean stop; a second one kills.
+	context.AfterFunc(ctx, stop)
+
+	streams := genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}
+	root := newRootCommand(streams)
+	if filepath.Base(args[0]) == "kubectl-muster" {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl muster"}
+	}
+	root.SetArgs(args[1:])
+	return reportError(streams.ErrOut, root.ExecuteContext(ctx))
+}
+
+func newRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "muster",
+		Short:         "Run Kubernetes workloads on many clusters, and know their true status",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetIn(streams.In)
+	root.SetOut(streams.Out)
+	root.SetErr(streams.ErrOut)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
+	})
+	addLogging(root, streams.ErrOut)
+
+	root.AddCommand(newVersionCommand(streams))
+	return root
+}
+
+// exitError ends the program with code, printing err unless it is nil.
+type exitError struct {
+	code int
+	err  error
+}
+
+func (e exitError) Error() string {
+	if e.err == nil {
+		return fmt.Sprintf("exit status %d", e.code)
+	}
+	return e.err.Error()
+}
+
+func (e exitError) Unwrap() error { return e.err }
+
+// reportError prints err as one line and returns the exit code that it stands for.
+func reportError(w io.Writer, err error) int {
+	if err == nil {
+		return 0
+	}
+	exit := exitError{code: 1, err: err}
+	errors.As(err, &exit)
+	if exit.err != nil {
+		fmt.Fprintln(w, "error:", oneLine(err.Error()))
+	}
+	return exit.code
+}
+
+// oneLine folds text onto a line and drops control characters: an error may quote a server or a file.
+func oneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool {
+		return r == ' ' || unicode.IsControl(r)
+	}), " ")
+}

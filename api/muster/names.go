@@ -20,7 +20,7 @@ const (
 	BindingAnnotation = "muster.dev/binding"
 	// RevisionAnnotation is a digest of the manifest that muster applied.
 	RevisionAnnotation = "muster.dev/revision"
-	// SourceAnnotation dates the hub object that the copy was last written from, as "CREATED.GENERATION" with CREATED in Unix seconds.
+	// SourceAnnotation identifies the hub object that the copy was last written from, as "UID/CREATED/GENERATION" with CREATED in Unix seconds.
 	SourceAnnotation = "muster.dev/source"
 )
 

@@ -1,0 +1,158 @@
+package delivery
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"unique"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"muster.dev/muster/api/muster"
+)
+
+// Fields are the fields of a copy that muster owns. Copies of the same shape share one value.
+//
+// Whoever changes or removes a field takes it from its owner. So a copy has drifted exactly when muster no
+// longer owns all of the manifest, and no values need comparing, whatever the member's defaults and webhooks did to them.
+type Fields struct{ set unique.Handle[string] }
+
+// OwnedFields returns the fields that muster's server-side apply owns.
+func OwnedFields(entries []metav1.ManagedFieldsEntry) Fields {
+	for _, entry := range entries {
+		if entry.Manager == muster.FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == "" && entry.FieldsV1 != nil {
+			return Fields{unique.Make(entry.FieldsV1.GetRawString())}
+		}
+	}
+	return Fields{}
+}
+
+// Cover reports whether the fields include all that the manifest sets.
+func (f Fields) Cover(manifest map[string]any) bool {
+	var owned fieldSet
+	if f == (Fields{}) || json.Unmarshal([]byte(f.set.Value()), &owned) != nil {
+		return false
+	}
+	covered := true
+	owned.compare(withoutIdentity(manifest), func(found bool) { covered = covered && found })
+	return covered
+}
+
+// fieldSet is the FieldsV1 format. An empty set stands for a value that is owned whole.
+type fieldSet map[string]fieldSet
+
+// compare reports, for each part of value, whether the set has it.
+func (s fieldSet) compare(value any, report func(found bool)) {
+	if len(s) == 0 {
+		report(true)
+		return
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		for name, child := range value {
+			s.compareChild("f:"+name, child, report)
+		}
+	case []any:
+		for _, item := range value {
+			s.compareChild(s.keyOf(item), item, report)
+		}
+	}
+}
+
+func (s fieldSet) compareChild(key string, value any, report func(bool)) {
+	if child, found := s[key]; found {
+		child.compare(value, report)
+	} else if !isEmpty(value) {
+		report(false)
+	}
+}
+
+// keyOf finds a list item's key. A key field that the item leaves to its default, such as a port's protocol, matches any value.
+func (s fieldSet) keyOf(item any) string {
+	fields, isObject := item.(map[string]any)
+	if !isObject {
+		var encoded strings.Builder
+		encoder := json.NewEncoder(&encoded)
+		_ = encoder.Encode(item) // decoded JSON always encodes
+		return "v:" + strings.TrimSpace(encoded.String())
+	}
+	best, leastOwned := "", 0
+	for key, owned := range s {
+		var keyFields map[string]json.RawMessage
+		if encoded, ok := strings.CutPrefix(key, "k:"); !ok || json.Unmarshal([]byte(encoded), &keyFields) != nil || !hasKey(fields, keyFields) {
+			continue
+		}
+		// Of the keys that fit, the item's own is the one that was applied without the fields that the item leaves out.
+		if best == "" || len(owned) < leastOwned {
+			best, leastOwned = key, len(owned)
+		}
+	}
+	return best
+}
+
+func hasKey(item map[string]any, key map[string]json.RawMessage) bool {
+	for name, encoded := range key {
+		want := string(encoded)
+		_ = json.Unmarshal(encoded, &want) // a number stays as it is written
+		if value, set := item[name]; set && fmt.Sprint(value) != want {
+			return false
+		}
+	}
+	return true
+}
+
+// isEmpty reports whether a value says nothing, so that a server may record no owner for it.
+func isEmpty(value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		for _, child := range value {
+			if !isEmpty(child) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		return len(value) == 0
+	}
+	return value == nil
+}
+
+// withoutIdentity leaves out the fields that have no owner.
+func withoutIdentity(manifest map[string]any) map[string]any {
+	fields := map[string]any{}
+	for name, value := range manifest {
+		if name != "apiVersion" && name != "kind" && name != "status" {
+			fields[name] = value
+		}
+	}
+	metadata, _ := manifest["metadata"].(map[string]any)
+	fields["metadata"] = map[string]any{"labels": metadata["labels"], "annotations": metadata["annotations"], "finalizers": metadata["finalizers"]}
+	return fields
+}
+
+// A member's own controllers never were an object's author, whatever fields they have come to share with it.
+var memberControllers = []string{"kube-controller-manager", "kube-scheduler", "kubelet", "clusterrole-aggregation-controller"}
+
+// PreviousWriters names the managers that muster replaces when it adopts an object: those that own part of the
+// manifest's content. One that only added to the object, or labelled it, keeps its fields.
+func PreviousWriters(entries []metav1.ManagedFieldsEntry, manifest map[string]any) []string {
+	content := withoutIdentity(manifest)
+	if len(content) > 1 {
+		delete(content, "metadata")
+	}
+	var writers []string
+	for _, entry := range entries {
+		var owned fieldSet
+		if entry.Subresource != "" || entry.Manager == muster.FieldManager || slices.Contains(memberControllers, entry.Manager) ||
+			entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) != nil || len(owned) == 0 {
+			continue
+		}
+		overlaps := false
+		owned.compare(content, func(found bool) { overlaps = overlaps || found })
+		if overlaps {
+			writers = append(writers, entry.Manager)
+		}
+	}
+	return writers
+}

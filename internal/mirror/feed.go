@@ -1,0 +1,305 @@
+package mirror
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"muster.dev/muster/internal/kube"
+)
+
+const (
+	pageSize    = 500
+	pageTimeout = time.Minute
+	firstRetry  = 100 * time.Millisecond
+	lastRetry   = 3 * time.Second
+)
+
+// feed is the list and watch of one namespace, or of all. The mirror's lock guards it.
+type feed struct {
+	namespace string
+	version   string // how far the watch has come; "" calls for a list
+	synced    bool
+	heardAt   time.Time
+	err       error
+}
+
+type arrival int
+
+const (
+	listed arrival = iota
+	watched
+	deleted
+)
+
+// Health says how far a mirror can be trusted.
+type Health struct {
+	// Synced is true once the first list has ended.
+	Synced bool
+	// HeardAt is when the server last proved that the mirror is current, or else when the mirror started.
+	HeardAt time.Time
+	// Err is set from a failed list or watch until the next proof.
+	Err error
+}
+
+// Health returns the health of the mirror's weakest feed.
+func (m *Mirror[T]) Health() Health {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	health := Health{Synced: true, HeardAt: time.Now()}
+	for _, namespace := range m.options.Namespaces {
+		feed := m.feeds[namespace]
+		health.Synced = health.Synced && feed.synced
+		if feed.heardAt.Before(health.HeardAt) {
+			health.HeardAt = feed.heardAt
+		}
+		if health.Err == nil {
+			health.Err = feed.err
+		}
+	}
+	return health
+}
+
+// Synced reports whether the first list has ended.
+func (m *Mirror[T]) Synced() bool {
+	select {
+	case <-m.synced:
+		return true
+	default:
+		return false
+	}
+}
+
+// Wait returns when the first list has ended, or with the reason why it has not within a minute of the last progress.
+func (m *Mirror[T]) Wait(ctx context.Context) error {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-m.synced:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-ticker.C:
+			if health := m.Health(); apierrors.IsForbidden(health.Err) || health.Err != nil && time.Since(health.HeardAt) > pageTimeout {
+				return fmt.Errorf("list %s: %w", m.options.Resource.GroupResource(), health.Err)
+			}
+		}
+	}
+}
+
+func (m *Mirror[T]) follow(ctx context.Context, resource kube.Resource, feed *feed) {
+	retry, mustList := firstRetry, true
+	for ctx.Err() == nil {
+		var err error
+		if mustList {
+			err = m.list(ctx, resource, feed)
+			mustList = err != nil
+		}
+		started := time.Now()
+		if err == nil {
+			err = m.watch(ctx, resource, feed)
+			// A version that has expired, or that a restored server has yet to reach, cannot be watched from.
+			mustList = apierrors.IsResourceExpired(err) || apierrors.IsGone(err) || apierrors.HasStatusCause(err, metav1.CauseTypeResourceVersionTooLarge)
+		}
+		if ctx.Err() != nil {
+			return
+		}
+		if err == nil {
+			m.heard(feed)
+		} else {
+			m.failed(feed, err)
+		}
+		if time.Since(started) >= min(m.options.Heartbeat, lastRetry) {
+			retry = firstRetry
+			continue
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(retry):
+			retry = min(2*retry, lastRetry)
+		}
+	}
+}
+
+func (m *Mirror[T]) listOptions() metav1.ListOptions {
+	return metav1.ListOptions{LabelSelector: m.options.LabelSelector, FieldSelector: m.options.FieldSelector}
+}
+
+func (m *Mirror[T]) list(ctx context.Context, resource kube.Resource, feed *feed) error {
+	unseen := m.beginList(feed)
+	options := m.listOptions()
+	options.Limit = pageSize
+	for {
+		pageCtx, cancel := context.WithTimeout(ctx, pageTimeout)
+		page, err := resource.List(pageCtx, options)
+		cancel()
+		if err != nil {
+			return err
+		}
+		if page.ResourceVersion == "" {
+			return errors.New("the answer is not a list")
+		}
+		for _, object := range page.Items {
+			head, err := kube.Decode[header](object, nil)
+			if err != nil {
+				return err
+			}
+			delete(unseen, head.name())
+			m.observe(feed, head, object, listed)
+		}
+		if options.Continue = page.Continue; options.Continue == "" {
+			m.endList(feed, page.ResourceVersion, unseen)
+			return nil
+		}
+	}
+}
+
+// beginList returns the version of each object that the list must confirm.
+func (m *Mirror[T]) beginList(feed *feed) map[types.NamespacedName]string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	feed.version = ""
+	known := map[types.NamespacedName]string{}
+	for namespace, named := range m.objects {
+		if feed.namespace != "" && feed.namespace != namespace {
+			continue
+		}
+		for name, e := range named {
+			known[types.NamespacedName{Namespace: namespace, Name: name}] = e.version
+			named[name] = entry[T]{value: e.value, version: e.version}
+		}
+	}
+	return known
+}
+
+// endList drops what the list did not show, except for writes that came after it.
+func (m *Mirror[T]) endList(feed *feed, version string, unseen map[types.NamespacedName]string) {
+	var gone []Change[T]
+	m.mu.Lock()
+	for namespace, named := range m.objects {
+		if feed.namespace != "" && feed.namespace != namespace {
+			continue
+		}
+		for name, e := range named {
+			key := types.NamespacedName{Namespace: namespace, Name: name}
+			if e.ahead && !newer(e.version, version) || !e.ahead && unseen[key] != "" {
+				m.store(key, entry[T]{})
+				gone = append(gone, Change[T]{Name: key, Old: e.value, Listed: true})
+			}
+		}
+	}
+	feed.version = version
+	m.mu.Unlock()
+	for _, change := range gone {
+		m.tell(change)
+	}
+	m.heard(feed)
+}
+
+// watch follows the server for one heartbeat. The server must end the watch on time: one that hangs is dead.
+func (m *Mirror[T]) watch(ctx context.Context, resource kube.Resource, feed *feed) error {
+	options := m.listOptions()
+	options.AllowWatchBookmarks = true
+	options.TimeoutSeconds = new(max(int64(m.options.Heartbeat.Seconds()), 1))
+	m.mu.RLock()
+	options.ResourceVersion = feed.version
+	m.mu.RUnlock()
+
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	patience := time.Duration(*options.TimeoutSeconds) * time.Second * 3 / 2
+	hung := time.AfterFunc(patience, func() { cancel(errHung) })
+	defer hung.Stop()
+
+	stream, err := resource.Watch(ctx, options)
+	if err == nil {
+		defer stream.Close()
+		err = m.consume(json.NewDecoder(stream), feed, func() { hung.Reset(patience) })
+	}
+	if err != nil && errors.Is(context.Cause(ctx), errHung) {
+		return errHung
+	}
+	return err
+}
+
+var errHung = errors.New("the watch has stopped answering")
+
+func (m *Mirror[T]) consume(stream *json.Decoder, feed *feed, alive func()) error {
+	for {
+		var event struct {
+			Type   watch.EventType `json:"type"`
+			Object json.RawMessage `json:"object"`
+		}
+		if err := stream.Decode(&event); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if event.Type == watch.Error {
+			status, err := kube.Decode[metav1.Status](event.Object, nil)
+			if err != nil {
+				return err
+			}
+			return apierrors.FromObject(status)
+		}
+		head, err := kube.Decode[header](event.Object, nil)
+		if err != nil {
+			return err
+		}
+		switch event.Type {
+		case watch.Added, watch.Modified:
+			m.observe(feed, head, event.Object, watched)
+		case watch.Deleted:
+			m.observe(feed, head, event.Object, deleted)
+		case watch.Bookmark:
+			m.mu.Lock()
+			feed.version = head.ResourceVersion
+			m.mu.Unlock()
+		default:
+			return fmt.Errorf("the watch sent an event of type %q", event.Type)
+		}
+		alive()
+		m.heard(feed)
+	}
+}
+
+func (m *Mirror[T]) heard(feed *feed) {
+	m.mu.Lock()
+	changed := !feed.synced || feed.err != nil
+	feed.synced, feed.heardAt, feed.err = true, time.Now(), nil
+	if changed && !m.Synced() && m.allSynced() {
+		close(m.synced)
+	}
+	m.mu.Unlock()
+	if changed && m.options.HealthChanged != nil {
+		m.options.HealthChanged()
+	}
+}
+
+func (m *Mirror[T]) allSynced() bool {
+	for _, feed := range m.feeds {
+		if !feed.synced {
+			return false
+		}
+	}
+	return true
+}
+
+func (m *Mirror[T]) failed(feed *feed, err error) {
+	m.mu.Lock()
+	changed := feed.err == nil
+	feed.err = err
+	m.mu.Unlock()
+	if changed && m.options.HealthChanged != nil {
+		m.options.HealthChanged()
+	}
+}

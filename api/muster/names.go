@@ -29,3 +29,6 @@ const BindingFinalizer = "muster.dev/copies"
 
 // EvacuateAnnotation, set to "true" on a Cluster or KubeFedCluster, has the engine delete every copy in that member.
 const EvacuateAnnotation = "muster.dev/evacuate"
+
+// NamespacesAnnotation, on a Cluster, lists with commas the only namespaces in which the hub's credential has rights.
+const NamespacesAnnotation = "muster.dev/namespaces"

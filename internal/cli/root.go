@@ -48,6 +48,7 @@ func newRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	})
 	addLogging(root, streams.ErrOut)
 
+	root.AddCommand(newJoinCommand(streams), newUnjoinCommand(streams))
 	root.AddCommand(newVersionCommand(streams))
 	return root
 }

@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"muster.dev/muster/internal/enroll"
+	"muster.dev/muster/internal/text"
+)
+
+func newJoinCommand(streams genericiooptions.IOStreams) *cobra.Command {
+	var hub, member kubeconfigFlags
+	var noWait bool
+	options := enroll.JoinOptions{Progress: progressTo(streams.ErrOut)}
+	cmd := &cobra.Command{
+		Use:   "join NAME --cluster-kubeconfig FILE",
+		Short: "Add a cluster to the fleet",
+		Long: `Add a cluster to the fleet.
+
+Join makes a service account in the cluster and stores that account's token on
+the hub. Your own credential is used once and never stored. It is safe to run
+again: labels, place and namespaces that you leave out stay as they are.`,
+		Example: `  muster join west --cluster-kubeconfig west.kubeconfig
+  muster join east --cluster-context east --labels env=prod --region us-east-1
+  muster join edge --cluster-kubeconfig edge.kubeconfig --namespaces shop,billing`,
+		Args:              oneMemberName,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if !member.given() {
+				return errors.New("say which cluster joins, with --cluster-kubeconfig or --cluster-context")
+			}
+			if options.Wait <= 0 {
+				return errors.New("--timeout must be positive; --no-wait skips the wait")
+			}
+			if noWait {
+				options.Wait = 0
+			}
+			options.Name = args[0]
+			if options.Hub, options.Member, err = hubAndMember(hub, member); err != nil {
+				return err
+			}
+			joined, err := enroll.Join(cmd.Context(), options)
+			if err != nil {
+				return err
+			}
+			outcome := "is ready, running Kubernetes " + text.Plain(joined.Status.KubernetesVersion)
+			if noWait {
+				outcome = "is registered; `muster clusters` shows when it is ready"
+			}
+			_, err = fmt.Fprintln(streams.Out, joined.Name, outcome)
+			return err
+		},
+	}
+	hub.add(cmd, "", "the hub")
+	member.add(cmd, "cluster-", "the cluster that joins")
+	flags := cmd.Flags()
+	flags.StringVar(&options.Endpoint, "endpoint", "", "`URL` at which the hub reaches the cluster, if not the one in its kubeconfig")
+	flags.StringToStringVar(&options.Labels, "labels", nil, "labels for policies to select the cluster by, as `KEY=VALUE,...`")
+	flags.StringVar(&options.Provider, "provider", "", "the cluster's cloud provider")
+	flags.StringVar(&options.Region, "region", "", "the cluster's region")
+	flags.StringSliceVar(&options.Zones, "zones", nil, "the zones that the cluster spans")
+	flags.StringSliceVar(&options.Namespaces, "namespaces", nil, `give the hub rights in only these namespaces, and create them ("" lifts the limit)`)
+	flags.DurationVar(&options.Wait, "timeout", 30*time.Second, "how long to wait for the cluster to be ready")
+	flags.BoolVar(&noWait, "no-wait", false, "do not wait for the cluster to be ready")
+	return cmd
+}
+
+func oneMemberName(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("give the member's name, as in `%s west`", cmd.CommandPath())
+	}
+	return nil
+}
+
+func progressTo(w io.Writer) func(string) {
+	return func(step string) { _, _ = fmt.Fprintln(w, text.Plain(step)) }
+}

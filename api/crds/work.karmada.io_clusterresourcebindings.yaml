@@ -73,6 +73,9 @@ spec:
           spec:
             description: Spec is what muster has decided for a workload.
             properties:
+              affinityName:
+                description: AffinityName is the group of clusterAffinities in use.
+                type: string
               clusters:
                 description: Clusters are the targets, by name.
                 items:
@@ -108,6 +111,47 @@ spec:
                       More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
                     type: string
                 type: object
+              gracefulEvictionTasks:
+                description: GracefulEvictionTasks are the clusters that the workload
+                  is moving away from.
+                items:
+                  description: EvictionTask keeps replicas running in a cluster until
+                    their replacements are available.
+                  properties:
+                    creationTimestamp:
+                      description: CreationTimestamp is when the move began.
+                      format: date-time
+                      type: string
+                    fromCluster:
+                      description: FromCluster is the cluster that shrinks.
+                      type: string
+                    gracePeriodSeconds:
+                      description: GracePeriodSeconds is the longest that the replicas
+                        are kept.
+                      format: int32
+                      type: integer
+                    producer:
+                      description: Producer is always muster.
+                      type: string
+                    purgeMode:
+                      description: PurgeMode is Gracefully, or Never for a copy that
+                        is left behind.
+                      type: string
+                    reason:
+                      description: Reason is Moved, TaintUntolerated, ClusterNotReady
+                        or ApplicationFailure.
+                      type: string
+                    replicas:
+                      description: Replicas is how many it still runs beyond its share.
+                      format: int32
+                      type: integer
+                  required:
+                  - creationTimestamp
+                  - fromCluster
+                  - producer
+                  - reason
+                  type: object
+                type: array
               leaving:
                 description: Leaving names the clusters that are no longer targets
                   and may still hold a copy.
@@ -151,6 +195,11 @@ spec:
                   - name
                   type: object
                 type: array
+              rescheduleTriggeredAt:
+                description: RescheduleTriggeredAt is the time of the last request
+                  to place afresh that has been carried out.
+                format: date-time
+                type: string
               resource:
                 description: Resource is the hub object.
                 properties:

@@ -1,0 +1,74 @@
+package placement
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"muster.dev/muster/api/karmada/policy"
+	"muster.dev/muster/internal/core/workload"
+)
+
+// Matches reports whether an affinity chooses a cluster. A nil affinity chooses every cluster.
+func Matches(a *policy.ClusterAffinity, c *workload.Cluster) bool {
+	if a == nil {
+		return true
+	}
+	return (len(a.ClusterNames) == 0 || slices.Contains(a.ClusterNames, c.Name)) &&
+		!slices.Contains(a.Exclude, c.Name) && matchesLabels(a.LabelSelector, c.Labels) && matchesFields(a.FieldSelector, c)
+}
+
+// matchesLabels reads the selector as it stands: labels.Selector would validate it anew for every cluster.
+func matchesLabels(selector *metav1.LabelSelector, labels map[string]string) bool {
+	if selector == nil {
+		return true
+	}
+	for key, want := range selector.MatchLabels {
+		if value, ok := labels[key]; !ok || value != want {
+			return false
+		}
+	}
+	for _, test := range selector.MatchExpressions {
+		value, holds := labels[test.Key]
+		if test.Operator == metav1.LabelSelectorOpIn || test.Operator == metav1.LabelSelectorOpNotIn {
+			holds = holds && slices.Contains(test.Values, value)
+		}
+		if holds != (test.Operator == metav1.LabelSelectorOpIn || test.Operator == metav1.LabelSelectorOpExists) {
+			return false
+		}
+	}
+	return true
+}
+
+// matchesFields takes a cluster to be In some zones when all of its own are, and NotIn them when none is.
+func matchesFields(selector *policy.FieldSelector, c *workload.Cluster) bool {
+	if selector == nil {
+		return true
+	}
+	for _, test := range selector.MatchExpressions {
+		in, values := test.Operator == corev1.NodeSelectorOpIn, fieldOf(c, test.Key)
+		if in && len(values) == 0 {
+			return false
+		}
+		for _, value := range values {
+			if slices.Contains(test.Values, value) != in {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func fieldOf(c *workload.Cluster, field policy.Field) []string {
+	switch {
+	case field == policy.FieldZone:
+		return c.Zones
+	case field == policy.FieldRegion && c.Region != "":
+		return []string{c.Region}
+	case field == policy.FieldProvider && c.Provider != "":
+		return []string{c.Provider}
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,161 @@
+package karmada
+
+import (
+	"cmp"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"muster.dev/muster/api/karmada/policy"
+	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/internal/core/workload"
+)
+
+// Subject is what selectors see of a hub object. They choose it whichever version of its kind they name.
+type Subject struct {
+	workload.Key
+	Labels map[string]string
+}
+
+// Policy is a valid propagation policy of either kind.
+type Policy struct {
+	work.PolicyReference
+	// Namespace is empty for a ClusterPropagationPolicy.
+	Namespace string
+	Spec      policy.PropagationSpec
+
+	selectors selectors
+}
+
+// NewPolicy prepares a policy of either kind, or says why it is invalid.
+func NewPolicy(object *policy.PropagationPolicy) (*Policy, error) {
+	if _, errs := object.Spec.Validate(object.Namespace); len(errs) > 0 {
+		return nil, errs.ToAggregate()
+	}
+	parsed, err := parseSelectors(object.Spec.ResourceSelectors)
+	if err != nil {
+		return nil, err
+	}
+	return &Policy{
+		PolicyReference: work.PolicyReference{Kind: kindIn(object.Namespace, "PropagationPolicy"), Name: object.Name, Generation: object.Generation},
+		Namespace:       object.Namespace,
+		Spec:            object.Spec,
+		selectors:       parsed,
+	}, nil
+}
+
+// Selects reports whether the policy's selectors choose an object.
+func (p *Policy) Selects(object Subject) bool { return p.match(object) != noMatch }
+
+func (p *Policy) match(object Subject) specificity {
+	if !reaches(p.Namespace, object) {
+		return noMatch
+	}
+	return p.selectors.match(object)
+}
+
+// Select returns the policy that is to hold an object, or nil. The holder is the one that held it last, if any.
+func Select(object Subject, holder *work.PolicyReference, policies []*Policy) *Policy {
+	var held *Policy
+	var claims []claim
+	for _, p := range policies {
+		match := p.match(object)
+		if match == noMatch {
+			continue
+		}
+		claims = append(claims, claim{p, match})
+		if holder != nil && p.Kind == holder.Kind && p.Name == holder.Name {
+			held = p
+		}
+	}
+	var best claim
+	for _, c := range claims {
+		if (held == nil || c.preempts(held)) && (best.Policy == nil || c.outranks(best)) {
+			best = c
+		}
+	}
+	return cmp.Or(best.Policy, held)
+}
+
+// claim is a policy that selects an object.
+type claim struct {
+	*Policy
+	specificity specificity
+}
+
+func (c claim) outranks(other claim) bool {
+	return cmp.Or(c.compareRank(other.Policy), cmp.Compare(c.specificity, other.specificity), cmp.Compare(other.Name, c.Name)) > 0
+}
+
+func (c claim) preempts(holder *Policy) bool {
+	return c.Spec.Preemption == policy.PreemptAlways && c.specificity == byName && c.compareRank(holder) > 0
+}
+
+// compareRank puts a namespaced policy above a cluster-wide one, whose namespace is empty, and then goes by priority.
+func (p *Policy) compareRank(other *Policy) int {
+	return cmp.Or(cmp.Compare(p.Namespace, other.Namespace), cmp.Compare(p.Spec.Priority, other.Spec.Priority))
+}
+
+func kindIn(namespace, kind string) string {
+	if namespace == "" {
+		return "Cluster" + kind
+	}
+	return kind
+}
+
+func reaches(policyNamespace string, object Subject) bool {
+	return policyNamespace == "" || policyNamespace == object.Namespace
+}
+
+// specificity says how closely a selector describes an object.
+type specificity int
+
+const (
+	noMatch specificity = iota
+	byDefault
+	byKind
+	byLabels
+	byName
+)
+
+type selector struct {
+	namespace, name string
+	labels          labels.Selector // nil for none
+}
+
+type selectors map[schema.GroupKind][]selector
+
+func parseSelectors(written []policy.ResourceSelector) (selectors, error) {
+	parsed := selectors{}
+	for _, w := range written {
+		s := selector{namespace: w.Namespace, name: w.Name}
+		if w.LabelSelector != nil {
+			var err error
+			if s.labels, err = metav1.LabelSelectorAsSelector(w.LabelSelector); err != nil {
+				return nil, err
+			}
+		}
+		kind := schema.FromAPIVersionAndKind(w.APIVersion, w.Kind).GroupKind()
+		parsed[kind] = append(parsed[kind], s)
+	}
+	return parsed, nil
+}
+
+func (all selectors) match(object Subject) specificity {
+	best := noMatch
+	for _, s := range all[object.GroupKind] {
+		switch {
+		case !reaches(s.namespace, object):
+		case s.name != "":
+			if s.name == object.Name {
+				return byName
+			}
+		case s.labels == nil:
+			best = max(best, byKind)
+		case s.labels.Matches(labels.Set(object.Labels)):
+			best = byLabels
+		}
+	}
+	return best
+}

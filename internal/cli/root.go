@@ -49,6 +49,7 @@ func newRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	addLogging(root, streams.ErrOut)
 
 	root.AddCommand(newJoinCommand(streams), newUnjoinCommand(streams))
+	root.AddCommand(newServeCommand())
 	root.AddCommand(newVersionCommand(streams))
 	return root
 }

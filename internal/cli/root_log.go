@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"strconv"
 
-	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 )
@@ -21,13 +20,14 @@ func addLogging(root *cobra.Command, w io.Writer) {
 }
 
 func startLogging(w io.Writer, verbosity int) error {
+	level, klogArgs := slog.LevelDebug, []string{"-v=" + strconv.Itoa(verbosity-1)}
 	if verbosity <= 0 {
-		slog.SetDefault(slog.New(slog.NewTextHandler(w, nil)))
-		klog.SetLoggerWithOptions(logr.New(nil), klog.ContextualLogger(true))
-		return nil
+		// Of Kubernetes' log, only the line that explains an exit gets through.
+		level, klogArgs = slog.LevelInfo, []string{"-logtostderr=false", "-one_output", "-stderrthreshold=FATAL"}
+		klog.SetOutput(io.Discard)
 	}
-	slog.SetDefault(slog.New(slog.NewTextHandler(w, &slog.HandlerOptions{Level: slog.LevelDebug})))
+	slog.SetDefault(slog.New(slog.NewTextHandler(w, &slog.HandlerOptions{Level: level})))
 	var flags flag.FlagSet
 	klog.InitFlags(&flags)
-	return flags.Set("v", strconv.Itoa(verbosity-1))
+	return flags.Parse(klogArgs)
 }

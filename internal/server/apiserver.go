@@ -1,0 +1,187 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/spf13/pflag"
+	apiversion "k8s.io/apimachinery/pkg/version"
+	genericserver "k8s.io/apiserver/pkg/server"
+	"k8s.io/apiserver/pkg/server/healthz"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+	"k8s.io/component-base/compatibility"
+	"k8s.io/kubernetes/cmd/kube-apiserver/app"
+	"k8s.io/kubernetes/cmd/kube-apiserver/app/options"
+
+	"muster.dev/muster/internal/version"
+)
+
+const (
+	// readyCheck is the part of /readyz that waits for the work that Server.Run runs.
+	readyCheck   = "muster"
+	startTimeout = 3 * time.Minute
+)
+
+// apiServer is kube-apiserver, assembled but not yet running.
+type apiServer struct {
+	run      func(context.Context) error
+	loopback *rest.Config
+	tokens   tokens
+	ready    atomic.Bool
+}
+
+func newAPIServer(ctx context.Context, opts Options, listener net.Listener, keys *keys, store *store) (*apiServer, error) {
+	flags, err := apiServerOptions(ctx, opts, listener, keys, store)
+	if err != nil {
+		return nil, fmt.Errorf("API server flags: %w", err)
+	}
+	config, err := app.NewConfig(flags)
+	if err != nil {
+		return nil, fmt.Errorf("configuring the API server: %w", err)
+	}
+
+	core := config.KubeAPIs.ControlPlane.Generic
+	a := &apiServer{loopback: rest.CopyConfig(core.LoopbackClientConfig), tokens: newTokens(EngineUser, HousekeepingUser)}
+	core.LoopbackClientConfig.WarningHandler = rest.NoWarnings{}
+	for _, generic := range []*genericserver.Config{core, &config.ApiExtensions.GenericConfig.Config, &config.Aggregator.GenericConfig.Config} {
+		generic.EffectiveVersion = releaseVersion{generic.EffectiveVersion}
+		a.tokens.addTo(&generic.Authentication)
+		opts.Admit.addTo(generic)
+	}
+	config.Aggregator.GenericConfig.AddReadyzChecks(healthz.NamedCheck(readyCheck, func(*http.Request) error {
+		if !a.ready.Load() {
+			return errors.New("starting")
+		}
+		return nil
+	}))
+	if opts.Role == Hub {
+		holdCargo(config)
+	}
+
+	completed, err := config.Complete()
+	if err != nil {
+		return nil, err
+	}
+	if opts.Role == Hub {
+		allowAnyClusterIP(completed)
+	}
+	chain, err := app.CreateServerChain(completed)
+	if err != nil {
+		return nil, fmt.Errorf("assembling the API server: %w", err)
+	}
+	prepared, err := chain.PrepareRun()
+	if err != nil {
+		return nil, err
+	}
+	a.run = prepared.Run
+	return a, nil
+}
+
+func apiServerOptions(ctx context.Context, opts Options, listener net.Listener, keys *keys, store *store) (options.CompletedOptions, error) {
+	o := options.NewServerRunOptions()
+	flags := pflag.NewFlagSet("kube-apiserver", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	for _, set := range o.Flags().FlagSets {
+		flags.AddFlagSet(set)
+	}
+	args := commonArgs(keys)
+	if opts.Role == Hub {
+		args = append(args, cargoArgs()...)
+		o.Admission.GenericAdmission.DefaultOffPlugins = pluginsOffForCargo()
+	} else {
+		args = append(args, "--service-cluster-ip-range=10.96.0.0/16")
+	}
+	if err := flags.Parse(append(args, opts.APIServerArgs...)); err != nil {
+		return options.CompletedOptions{}, err
+	}
+	if flags.NArg() > 0 {
+		return options.CompletedOptions{}, fmt.Errorf("%q is not of the form --name=value", flags.Arg(0))
+	}
+	o.SecureServing.Listener = listener
+	o.SecureServing.BindPort = listener.Addr().(*net.TCPAddr).Port
+	store.connect(&o.Etcd.StorageConfig.Transport)
+
+	if err := o.GenericServerRunOptions.ComponentGlobalsRegistry.Set(); err != nil {
+		return options.CompletedOptions{}, err
+	}
+	completed, err := o.Complete(ctx)
+	if err != nil {
+		return completed, err
+	}
+	return completed, errors.Join(completed.Validate()...)
+}
+
+func commonArgs(keys *keys) []string {
+	return []string{
+		"--tls-cert-file=" + keys.path(servingCertFile),
+		"--tls-private-key-file=" + keys.path(servingKeyFile),
+		"--client-ca-file=" + keys.path(caCertFile),
+		"--service-account-issuer=https://kubernetes.default.svc",
+		"--service-account-key-file=" + keys.path(tokenKeyFile),
+		"--service-account-signing-key-file=" + keys.path(tokenKeyFile),
+		"--encryption-provider-config=" + keys.path(encryptionFile),
+		"--authorization-mode=RBAC",
+		"--anonymous-auth=false",
+		"--allow-privileged",
+		// There is no pod network: nothing is advertised to it, and a call to a Service fails at once for want of endpoints.
+		"--advertise-address=127.0.0.1",
+		"--endpoint-reconciler-type=none",
+		"--enable-aggregator-routing",
+		// These write leases for peers, of which there are none.
+		"--feature-gates=APIServerIdentity=false,UnknownVersionInteroperabilityProxy=false",
+		// Open watches and idle connections would otherwise hold a stop up for a minute.
+		"--shutdown-watch-termination-grace-period=1s",
+		"--shutdown-send-retry-after",
+	}
+}
+
+// configFor reaches the server as one of the users in a.tokens.
+func (a *apiServer) configFor(user string) *rest.Config {
+	return &rest.Config{
+		Host:               a.loopback.Host,
+		TLSClientConfig:    a.loopback.TLSClientConfig,
+		BearerToken:        a.tokens[user],
+		QPS:                -1,
+		DisableCompression: true,
+		WarningHandler:     rest.NoWarnings{},
+	}
+}
+
+// awaitAPIServer outlasts ctx, because stopping an API server whose start-up hooks still run makes it crash.
+func (s *Server) awaitAPIServer(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), startTimeout)
+	defer cancel()
+	client, err := discovery.NewDiscoveryClientForConfig(s.Config())
+	if err != nil {
+		return err
+	}
+	for {
+		err := client.RESTClient().Get().AbsPath("/readyz").Param("exclude", readyCheck).MaxRetries(0).Do(ctx).Error()
+		if err == nil {
+			return nil
+		}
+		select {
+		case err := <-s.failed:
+			return err
+		case <-ctx.Done():
+			return fmt.Errorf("the API server is not ready after %s; run with -v=1 for its log: %w", startTimeout, err)
+		case <-time.After(25 * time.Millisecond):
+		}
+	}
+}
+
+// releaseVersion reports the release of Kubernetes, which upstream's own builds set with linker flags.
+type releaseVersion struct{ compatibility.EffectiveVersion }
+
+func (v releaseVersion) Info() *apiversion.Info {
+	info := v.EffectiveVersion.Info()
+	info.GitVersion, info.GitCommit = version.Get().Kubernetes, ""
+	return info
+}

@@ -76,11 +76,56 @@ spec:
               affinityName:
                 description: AffinityName is the group of clusterAffinities in use.
                 type: string
+              backOffs:
+                description: BackOffs are the clusters that lately could not run their
+                  share.
+                items:
+                  description: BackOff limits a cluster's share for a while.
+                  properties:
+                    cluster:
+                      type: string
+                    count:
+                      description: Count is how often this has happened in a row.
+                        Each time doubles the wait.
+                      format: int32
+                      type: integer
+                    reason:
+                      description: Reason is Unschedulable or ApplicationFailure.
+                      type: string
+                    replicas:
+                      description: Replicas is the most that the cluster is given.
+                      format: int32
+                      type: integer
+                    since:
+                      description: Since is when the limit was set.
+                      format: date-time
+                      type: string
+                    until:
+                      description: Until is when the cluster is tried again.
+                      format: date-time
+                      type: string
+                  required:
+                  - cluster
+                  - count
+                  - reason
+                  - replicas
+                  - since
+                  - until
+                  type: object
+                type: array
               clusters:
                 description: Clusters are the targets, by name.
                 items:
                   description: TargetCluster is one cluster's share.
                   properties:
+                    arriving:
+                      description: Arriving marks the destination of a move that is
+                        under way.
+                      type: boolean
+                    completions:
+                      description: Completions is a divided Job's share of them.
+                      format: int32
+                      type: integer
                     name:
                       type: string
                     replicas:
@@ -109,6 +154,23 @@ spec:
                       Cannot be updated.
                       In CamelCase.
                       More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+                    type: string
+                type: object
+              divided:
+                description: Divided is true when the targets share the replicas.
+                type: boolean
+              failedOver:
+                description: FailedOver is true once failover has moved replicas.
+                  They then stay until the rules change or a rebalancer asks.
+                type: boolean
+              failoverPause:
+                description: FailoverPause is set when most members went silent at
+                  once, which puts the hub's own network in doubt.
+                properties:
+                  until:
+                    description: Until is set once members are returning, and leaves
+                      the last of them the time to do so.
+                    format: date-time
                     type: string
                 type: object
               gracefulEvictionTasks:
@@ -158,6 +220,10 @@ spec:
                 items:
                   type: string
                 type: array
+              placementDigest:
+                description: PlacementDigest identifies the rules that the targets
+                  were chosen by.
+                type: string
               policy:
                 description: Policy is the propagation policy that holds the object.
                 properties:
@@ -234,6 +300,16 @@ spec:
                 - kind
                 - name
                 type: object
+              retiredCompletions:
+                description: RetiredCompletions are those of a divided Job that ended
+                  in clusters which have since left the fleet.
+                format: int32
+                type: integer
+              waitingSince:
+                description: WaitingSince is when placement began to wait for members
+                  to report their types or capacity.
+                format: date-time
+                type: string
             required:
             - resource
             type: object

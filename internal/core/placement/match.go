@@ -15,8 +15,49 @@ func Matches(a *policy.ClusterAffinity, c *workload.Cluster) bool {
 	if a == nil {
 		return true
 	}
-	return (len(a.ClusterNames) == 0 || slices.Contains(a.ClusterNames, c.Name)) &&
-		!slices.Contains(a.Exclude, c.Name) && matchesLabels(a.LabelSelector, c.Labels) && matchesFields(a.FieldSelector, c)
+	return (len(a.ClusterNames) == 0 || slices.Contains(a.ClusterNames, c.Name)) && passes(a, c)
+}
+
+// passes applies all of an affinity but its list of names.
+func passes(a *policy.ClusterAffinity, c *workload.Cluster) bool {
+	return !slices.Contains(a.Exclude, c.Name) && matchesLabels(a.LabelSelector, c.Labels) && matchesFields(a.FieldSelector, c)
+}
+
+// eachMatch visits the members that an affinity chooses. It looks names up, so that long lists stay cheap.
+func (r *run) eachMatch(a *policy.ClusterAffinity, visit func(*member)) {
+	if a != nil && len(a.ClusterNames) > 0 {
+		for _, name := range a.ClusterNames {
+			if m := r.byName[name]; m != nil && passes(a, m.Cluster) {
+				visit(m)
+			}
+		}
+		return
+	}
+	for _, m := range r.members {
+		if Matches(a, m.Cluster) {
+			visit(m)
+		}
+	}
+}
+
+// group is a set of clusters that may take the workload. Each tier takes what those before it have no room for.
+type group struct {
+	name  string
+	tiers []*policy.ClusterAffinity
+}
+
+func groupsOf(p *policy.Placement) []group {
+	if len(p.ClusterAffinities) == 0 {
+		return []group{{tiers: []*policy.ClusterAffinity{p.ClusterAffinity}}}
+	}
+	groups := make([]group, len(p.ClusterAffinities))
+	for i, term := range p.ClusterAffinities {
+		groups[i] = group{term.AffinityName, []*policy.ClusterAffinity{&term.ClusterAffinity}}
+		for _, overflow := range term.OverflowAffinities {
+			groups[i].tiers = append(groups[i].tiers, &overflow.ClusterAffinity)
+		}
+	}
+	return groups
 }
 
 // matchesLabels reads the selector as it stands: labels.Selector would validate it anew for every cluster.

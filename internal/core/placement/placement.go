@@ -25,7 +25,7 @@ type Input struct {
 	// Taints do not apply to such an object.
 	Only sets.Set[string]
 	// Preference divides a federated object's replicas.
-	Preference *Preference
+	Preference *workload.Preference
 
 	// Replicas is nil for a kind without. For a Job it is the parallelism.
 	Replicas *int32
@@ -48,22 +48,6 @@ type Input struct {
 	// RescheduleAt is when a fresh placement was last asked for. Each request is carried out once.
 	RescheduleAt time.Time
 	Now          time.Time
-}
-
-// Preference is a ReplicaSchedulingPreference.
-type Preference struct {
-	Total int32
-	// Clusters has an entry per cluster, and "*" for the rest. With no entries, shares are even.
-	Clusters map[string]ClusterPreference
-	// Rebalance lets running replicas move.
-	Rebalance bool
-}
-
-// ClusterPreference is one cluster's entry in a Preference.
-type ClusterPreference struct {
-	Weight, Min int64
-	// Max is nil for no limit.
-	Max *int64
 }
 
 // Copy is what placement needs to know about the copy in one cluster.
@@ -120,4 +104,16 @@ func NeedsCapacity(p *policy.Placement) bool {
 		}
 	}
 	return s.ReplicaDivisionPreference == policy.Aggregated || s.WeightPreference != nil && s.WeightPreference.DynamicWeight != ""
+}
+
+// Considers reports whether any of a placement's affinities chooses a cluster.
+func Considers(p *policy.Placement, c *workload.Cluster) bool {
+	for _, g := range groupsOf(p) {
+		for _, tier := range g.tiers {
+			if Matches(tier, c) {
+				return true
+			}
+		}
+	}
+	return false
 }

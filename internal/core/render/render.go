@@ -5,7 +5,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"muster.dev/muster/api/karmada/policy"
 	"muster.dev/muster/internal/core/workload"
 )
 
@@ -21,15 +20,8 @@ func Template(object *unstructured.Unstructured) *unstructured.Unstructured {
 	return t
 }
 
-// Override is one rule's changes.
-type Override struct {
-	// Source names where the rule is written, such as "OverridePolicy/nginx".
-	Source     string
-	Overriders policy.Overriders
-}
-
 // Apply returns a copy of the template with the overrides applied in order.
-func Apply(template *unstructured.Unstructured, _ []Override) (*unstructured.Unstructured, error) {
+func Apply(template *unstructured.Unstructured, _ []workload.Override) (*unstructured.Unstructured, error) {
 	return template.DeepCopy(), nil
 }
 

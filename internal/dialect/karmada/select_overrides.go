@@ -6,7 +6,6 @@ import (
 
 	"muster.dev/muster/api/karmada/policy"
 	"muster.dev/muster/internal/core/placement"
-	"muster.dev/muster/internal/core/render"
 	"muster.dev/muster/internal/core/workload"
 )
 
@@ -70,12 +69,12 @@ func SelectOverrides(object Subject, policies []*OverridePolicy) Overrides {
 }
 
 // For returns the rules that apply in one cluster, in order. Several may have the same Source.
-func (o Overrides) For(cluster *workload.Cluster) []render.Override {
-	var overrides []render.Override
+func (o Overrides) For(cluster *workload.Cluster) []workload.Override {
+	var overrides []workload.Override
 	for _, p := range o {
 		for _, rule := range p.rules {
 			if placement.Matches(rule.TargetCluster, cluster) {
-				overrides = append(overrides, render.Override{Source: p.source, Overriders: rule.Overriders})
+				overrides = append(overrides, workload.Override{Source: p.source, Overriders: rule.Overriders})
 			}
 		}
 	}

@@ -1,0 +1,238 @@
+package placement
+
+import (
+	"cmp"
+	"slices"
+
+	"muster.dev/muster/api/karmada/policy"
+	"muster.dev/muster/api/muster"
+)
+
+func (r *run) staticWeights() []policy.StaticWeight {
+	if s := r.Placement.ReplicaScheduling; r.divided && s != nil && s.WeightPreference != nil && !r.weighsRoom() {
+		return s.WeightPreference.StaticWeightList
+	}
+	return nil
+}
+
+// weigh gives each member its static weight.
+func (r *run) weigh() {
+	list := r.staticWeights()
+	for i := range list {
+		r.eachMatch(&list[i].TargetCluster, func(m *member) { m.weight = max(m.weight, min(list[i].Weight, unbounded)) })
+	}
+	for _, m := range r.members {
+		switch {
+		case r.Preference != nil:
+			m.weight = min(max(r.Preference.For(m.Name).Weight, 0), unbounded)
+		case len(list) == 0:
+			m.weight = 1
+		}
+	}
+}
+
+func (r *run) aggregates() bool {
+	s := r.Placement.ReplicaScheduling
+	return s != nil && s.ReplicaDivisionPreference == policy.Aggregated
+}
+
+func (r *run) weighsRoom() bool {
+	s := r.Placement.ReplicaScheduling
+	return r.aggregates() || s != nil && s.WeightPreference != nil && s.WeightPreference.DynamicWeight != ""
+}
+
+// divide shares the replicas out among the slots, and makes those that get any the plan's targets.
+func (r *run) divide(p *plan, slots []*slot) {
+	if r.Preference != nil {
+		r.divideByPreference(p, slots)
+		return
+	}
+	total := r.total
+	if r.Completions != nil {
+		// Each cluster that takes part needs a completion to work on and a pod to do it.
+		total = max(min(total, count(r.Completions)), 1)
+	}
+	if r.weighsRoom() {
+		for _, s := range slots {
+			s.weight = max(r.capacity(s), 1)
+		}
+	}
+	d := division{tiers: tiersOf(slots), left: total, packs: r.aggregates()}
+	if r.fresh || !r.settled(slots, total) {
+		d.raise(func(s *slot) int64 { return min(r.capacity(s), oneIf(s.needed)) })
+	}
+	d.raise(r.keeps)
+	d.raise(r.capacity)
+	if d.left > 0 {
+		switch {
+		case !slices.ContainsFunc(slots, func(s *slot) bool { return s.was != nil }):
+			explain(slots, cramped)
+			p.fit = noFit
+			return
+		case !slices.ContainsFunc(slots, func(s *slot) bool { return s.standing == held }):
+			p.fit = tight // not beside a held member, whose silence must move nothing
+		}
+	}
+	// Replicas that fit nowhere wait where they are, or where an autoscaler may add nodes for them.
+	d.packs = false
+	d.raise(func(s *slot) int64 { return s.had() })
+	d.raise(func(s *slot) int64 { return unbounded * oneIf(s.standing == open) })
+	d.raise(func(s *slot) int64 { return unbounded * oneIf(s.Ready()) })
+	d.raise(func(*slot) int64 { return unbounded })
+
+	explain(slots, shareless)
+	p.targets = holders(slots, total)
+	if r.Completions != nil {
+		r.divideJob(p.targets)
+	}
+}
+
+// settled reports whether the previous shares can all stay, and add up.
+func (r *run) settled(slots []*slot, total int64) bool {
+	for _, s := range slots {
+		total -= r.keeps(s)
+	}
+	return total == 0
+}
+
+// holders picks the slots with a share. A workload that is scaled to zero keeps its copies.
+func holders(slots []*slot, total int64) []*slot {
+	if total > 0 {
+		return slices.DeleteFunc(slots, func(s *slot) bool { return s.share == 0 })
+	}
+	if slices.ContainsFunc(slots, func(s *slot) bool { return s.was != nil }) {
+		return slices.DeleteFunc(slots, func(s *slot) bool { return s.was == nil })
+	}
+	return slots
+}
+
+// capacity is the most that a slot can be expected to run.
+func (r *run) capacity(s *slot) int64 {
+	most := int64(unbounded)
+	switch {
+	case s.standing == failing:
+		return 0
+	case s.standing == held:
+		most = s.had()
+	case r.byRoom && r.fresh:
+		most = s.room + max(int64(s.copy.Ready), s.had()-int64(s.copy.Unschedulable))
+	case r.byRoom:
+		most = s.room + s.had()
+	}
+	if s.limit != nil {
+		most = min(most, int64(s.limit.Replicas))
+	}
+	return min(most, unbounded)
+}
+
+// keeps is what a slot has first claim to.
+func (r *run) keeps(s *slot) int64 {
+	if r.lasting && (!r.fresh || s.standing == held) {
+		return min(s.had(), r.capacity(s))
+	}
+	return 0
+}
+
+func (r *run) divideByPreference(p *plan, slots []*slot) {
+	most := func(s *slot) int64 {
+		if limit := r.Preference.For(s.Name).Max; limit != nil {
+			return min(max(*limit, 0), unbounded)
+		}
+		return unbounded
+	}
+	var minimums int64
+	for _, s := range slots {
+		if s.standing != failing {
+			minimums += min(max(r.Preference.For(s.Name).Min, 0), most(s))
+		}
+		s.weight = max(s.weight, 1) // a cluster without weight still gets its minimum and keeps what it runs
+	}
+	d := division{tiers: tiersOf(slots), left: r.total}
+	d.raise(func(s *slot) int64 { return min(r.Preference.For(s.Name).Min, most(s), r.capacity(s)) })
+	d.raise(func(s *slot) int64 { return min(r.running(s), most(s), r.capacity(s)) })
+	d.raise(func(s *slot) int64 { return min(most(s), r.capacity(s)) * oneIf(s.member.weight > 0) })
+	// Replicas that fit nowhere wait in a full member, but not in one that is not ready.
+	waits := func(s *slot) int64 { return most(s) * oneIf(s.standing != failing && s.member.weight > 0) }
+	d.raise(func(s *slot) int64 { return min(s.had(), waits(s)) })
+	d.raise(waits)
+
+	p.targets = slots
+	switch {
+	case minimums > r.total:
+		p.refusal = new(muster.Degraded.Because("MinimumsExceedTotal",
+			"the preference's minReplicas add up to %d, more than its totalReplicas of %d", minimums, r.total))
+	case d.left > 0:
+		p.refusal = new(muster.Missing.Because("ReplicasNotPlaced",
+			"%d of %d replicas have no place: the preference's weights and maxReplicas allow no more in the ready clusters", d.left, r.total))
+	}
+}
+
+// running is what a preference without rebalance leaves where it is.
+func (r *run) running(s *slot) int64 {
+	_, seen := r.Copies[s.Name]
+	switch {
+	case r.Preference.Rebalance || r.reschedule:
+		return 0
+	case !r.fresh || !seen || !s.audible():
+		return s.had()
+	case s.was == nil:
+		return int64(s.copy.Ready)
+	default:
+		return min(s.had(), int64(s.copy.Ready))
+	}
+}
+
+func oneIf(condition bool) int64 {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+// division hands out replicas in steps, each with looser bounds than the last. No step takes any back.
+type division struct {
+	tiers [][]*slot
+	left  int64
+	packs bool // fills one slot before the next
+}
+
+func tiersOf(slots []*slot) [][]*slot {
+	var tiers [][]*slot
+	for _, s := range slots {
+		for len(tiers) <= s.tier {
+			tiers = append(tiers, nil)
+		}
+		tiers[s.tier] = append(tiers[s.tier], s)
+	}
+	return tiers
+}
+
+func (d *division) raise(bound func(*slot) int64) {
+	for _, slots := range d.tiers {
+		if d.left == 0 {
+			return
+		}
+		for _, s := range slots {
+			s.bound = bound(s)
+		}
+		if d.packs {
+			d.left = pack(slots, d.left)
+		} else {
+			d.left = apportion(slots, d.left)
+		}
+	}
+}
+
+// pack fills the slots that are in use, and then the largest.
+func pack(slots []*slot, n int64) int64 {
+	takers := slices.DeleteFunc(slices.Clone(slots), func(s *slot) bool { return s.share >= s.bound })
+	slices.SortFunc(takers, func(a, b *slot) int {
+		return cmp.Or(cmp.Compare(b.share, a.share), cmp.Compare(b.bound, a.bound), cmp.Compare(a.lot, b.lot))
+	})
+	for _, s := range takers {
+		more := min(s.bound-s.share, n)
+		s.share += more
+		n -= more
+	}
+	return n
+}

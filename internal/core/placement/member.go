@@ -1,0 +1,235 @@
+package placement
+
+import (
+	"math"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/workload"
+)
+
+// unbounded is more replicas than a workload can have.
+const unbounded = math.MaxInt32
+
+// standing says what a member may be given, best first.
+type standing int
+
+const (
+	open    standing = iota
+	held             // keeps what it has, and gains nothing that another could take
+	failing          // keeps only what no other can take
+	barred
+)
+
+// member is a cluster, with all that one run knows and concludes about it.
+type member struct {
+	*workload.Cluster
+	lot      uint64 // breaks ties
+	selected bool
+	presence muster.Presence
+	copy     Copy
+
+	was     *work.TargetCluster
+	task    *work.EvictionTask
+	backOff *work.BackOff
+
+	standing   standing
+	why        *reason       // it is no target
+	unreported bool          // it is ready, and has yet to tell something that placement needs
+	eviction   string        // the reason for which the workload should leave it
+	limit      *work.BackOff // in force now, whether stored or just found
+	room       int64         // for further replicas
+	weight     int64
+
+	target   *slot
+	arriving bool
+}
+
+// had is the member's previous share.
+func (m *member) had() int64 {
+	if m.was == nil {
+		return 0
+	}
+	return count(m.was.Replicas)
+}
+
+// gets is the member's new share.
+func (m *member) gets() int64 {
+	if m.target == nil {
+		return 0
+	}
+	return m.target.share
+}
+
+// audible reports whether what is known about the member's copy is current.
+func (m *member) audible() bool { return m.Ready() && m.presence == muster.Present }
+
+// close keeps the member from gaining anything.
+func (m *member) close(why *reason) {
+	if m.was == nil {
+		m.demote(barred, why)
+	} else {
+		m.demote(held, why)
+	}
+}
+
+func (m *member) demote(to standing, why *reason) {
+	if to > m.standing {
+		m.standing, m.why = to, why
+	}
+}
+
+// enrol finds the members that matter to this workload.
+func (r *run) enrol() {
+	all := make([]member, len(r.Fleet))
+	r.members, r.byName = make([]*member, len(all)), make(map[string]*member, len(all))
+	targets, tasks, backOffs := r.Previous.Clusters, r.Previous.GracefulEvictionTasks, r.Previous.BackOffs
+	if r.fresh {
+		backOffs = nil
+	}
+	for i, c := range r.Fleet {
+		m := &all[i]
+		m.Cluster = c
+		m.was = seek(&targets, c.Name, func(t *work.TargetCluster) string { return t.Name })
+		m.task = seek(&tasks, c.Name, func(t *work.EvictionTask) string { return t.FromCluster })
+		m.backOff = seek(&backOffs, c.Name, func(b *work.BackOff) string { return b.Cluster })
+		if c.Evacuating {
+			m.was, m.task, m.backOff = nil, nil, nil
+		}
+		r.members[i], r.byName[c.Name] = m, m
+	}
+	for _, g := range r.groups {
+		for _, tier := range g.tiers {
+			r.eachMatch(tier, func(m *member) { m.selected = r.Only == nil || r.Only.Has(m.Name) })
+		}
+	}
+	concerned := r.members[:0]
+	seed := mix(0, r.Seed)
+	for _, m := range r.members {
+		if m.selected || m.was != nil || m.task != nil {
+			m.lot, m.presence, m.copy = mix(seed, m.Name), r.Presence(m.Name), r.Copies[m.Name]
+			concerned = append(concerned, m)
+		}
+	}
+	r.members = concerned
+}
+
+// mix is FNV-1a, finished as in SplitMix64 so that names which differ in their last letter draw unrelated lots.
+func mix(h uint64, text string) uint64 {
+	for i := range len(text) {
+		h = (h ^ uint64(text[i])) * 0x100000001b3
+	}
+	h = (h ^ h>>30) * 0xbf58476d1ce4e5b9
+	h = (h ^ h>>27) * 0x94d049bb133111eb
+	return h ^ h>>31
+}
+
+// assess settles each member's standing.
+func (r *run) assess() {
+	r.weigh()
+	paused := r.pauseFailover()
+	needs := r.needs()
+	for _, m := range r.members {
+		switch {
+		case !m.selected:
+			m.demote(barred, unselected)
+			continue
+		case m.Evacuating:
+			m.demote(barred, evacuating)
+			continue
+		}
+		r.assessTaints(m)
+		if r.everywhere {
+			// Such a member stays a target, so that the workload is not called Healthy without it.
+			if m.standing == open && m.presence == muster.NotPresent {
+				m.why = lacksType
+			}
+			continue
+		}
+		r.assessReadiness(m, paused)
+		r.assessCopy(m, paused)
+		if r.byRoom {
+			r.assessRoom(m, needs)
+		}
+		if m.weight == 0 && r.Preference == nil {
+			m.demote(barred, weightless)
+		}
+	}
+}
+
+// need is how much of one resource a replica takes, in thousandths.
+type need struct {
+	resource corev1.ResourceName
+	milli    float64
+}
+
+func (r *run) needs() []need {
+	var needs []need
+	for resource, quantity := range r.Requests {
+		if quantity.Sign() > 0 {
+			needs = append(needs, need{resource, math.Round(1000 * quantity.AsApproximateFloat64())})
+		}
+	}
+	return needs
+}
+
+func (r *run) assessRoom(m *member, needs []need) {
+	if m.Free == nil {
+		m.unreported = m.unreported || m.standing != barred && m.Ready()
+		m.close(unmeasured)
+		return
+	}
+	room := float64(unbounded)
+	if pods, ok := m.Free[corev1.ResourcePods]; ok {
+		room = min(room, pods.AsApproximateFloat64())
+	}
+	for _, n := range needs {
+		free := m.Free[n.resource]
+		room = min(room, math.Round(1000*free.AsApproximateFloat64())/n.milli)
+	}
+	if m.room = int64(max(room, 0)); m.room == 0 && m.was == nil && r.total > 0 {
+		m.demote(barred, roomless)
+	}
+}
+
+// slot is a member's part in one plan.
+type slot struct {
+	*member
+	tier   int
+	needed bool // to meet a spread constraint's minimum
+
+	weight      int64
+	share       int64
+	completions *int32
+	bound       int64 // on share, in the present step of a division
+}
+
+// slotsIn returns a slot for each member of a group that is not barred.
+func (r *run) slotsIn(g group) []*slot {
+	if len(r.groups) == 1 && len(g.tiers) == 1 {
+		return r.slotsWhere(func(m *member) bool { return m.standing != barred })
+	}
+	tiers := map[*member]int{}
+	for tier := len(g.tiers); tier > 0; tier-- {
+		r.eachMatch(g.tiers[tier-1], func(m *member) { tiers[m] = tier })
+	}
+	slots := r.slotsWhere(func(m *member) bool { return m.standing != barred && tiers[m] > 0 })
+	for _, s := range slots {
+		s.tier = tiers[s.member]
+	}
+	return slots
+}
+
+func (r *run) slotsWhere(wanted func(*member) bool) []*slot {
+	all := make([]slot, len(r.members))
+	slots := make([]*slot, 0, len(all))
+	for i, m := range r.members {
+		if wanted(m) {
+			all[i] = slot{member: m, weight: m.weight}
+			slots = append(slots, &all[i])
+		}
+	}
+	return slots
+}

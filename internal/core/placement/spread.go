@@ -1,0 +1,186 @@
+package placement
+
+import (
+	"cmp"
+	"slices"
+
+	"muster.dev/muster/api/karmada/policy"
+)
+
+// spread narrows the slots to a choice that meets every spread constraint, or to none.
+//
+// The problem is a set cover, so the search is greedy. It tries to keep the present clusters, then any in order of
+// preference, then the largest groups, and only then the clusters that the workload should leave.
+func (r *run) spread(slots []*slot) []*slot {
+	constraints := r.Placement.SpreadConstraints
+	if len(constraints) == 0 {
+		return slots
+	}
+	slots = slices.DeleteFunc(slots, func(s *slot) bool {
+		lacks := slices.ContainsFunc(constraints, func(c policy.SpreadConstraint) bool { return !c.ByCluster() && len(valuesOf(c, s)) == 0 })
+		if lacks {
+			s.why = ungrouped
+		}
+		return lacks
+	})
+	slices.SortFunc(slots, r.byPreference)
+	present := prefix(slots, r.incumbent)
+	sound := prefix(slots, func(s *slot) bool { return s.standing != failing })
+	for _, attempt := range []func() []*slot{
+		func() []*slot { return choose(constraints, slots, present, sound) },
+		func() []*slot { return choose(constraints, slots, sound) },
+		func() []*slot { return choose(constraints, slots, largestFirst(constraints, sound)) },
+		func() []*slot { return r.chooseWithFailing(constraints, slots) },
+	} {
+		if chosen := attempt(); chosen != nil {
+			explain(slots, outspread)
+			return chosen
+		}
+	}
+	explain(slots, unspreadable)
+	return nil
+}
+
+func (r *run) chooseWithFailing(constraints []policy.SpreadConstraint, slots []*slot) []*slot {
+	present := slices.DeleteFunc(slices.Clone(slots), func(s *slot) bool { return s.was == nil })
+	if chosen := choose(constraints, slots, present, slots); chosen != nil {
+		return chosen
+	}
+	return choose(constraints, slots, slots)
+}
+
+// incumbent reports whether a slot is preferred for holding the workload already.
+func (r *run) incumbent(s *slot) bool {
+	return s.was != nil && s.standing != failing && (!r.reschedule || s.standing == held)
+}
+
+func (r *run) byPreference(a, b *slot) int {
+	rank := func(s *slot) int64 { return oneIf(s.standing == failing) - oneIf(r.incumbent(s)) }
+	if order := cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.tier, b.tier), cmp.Compare(b.weight, a.weight)); order != 0 {
+		return order
+	}
+	return cmp.Or(cmp.Compare(b.room, a.room), cmp.Compare(a.lot, b.lot))
+}
+
+func prefix(slots []*slot, holds func(*slot) bool) []*slot {
+	if end := slices.IndexFunc(slots, func(s *slot) bool { return !holds(s) }); end >= 0 {
+		return slots[:end]
+	}
+	return slots
+}
+
+// valuesOf names the groups that a slot is in, under a constraint that is not ByCluster.
+func valuesOf(c policy.SpreadConstraint, s *slot) []string {
+	if c.SpreadByLabel == "" {
+		return fieldOf(s.Cluster, c.SpreadByField)
+	}
+	if value, ok := s.Labels[c.SpreadByLabel]; ok {
+		return []string{value}
+	}
+	return nil
+}
+
+// largestFirst orders slots by the size of their group under the first constraint that allows only so many groups.
+func largestFirst(constraints []policy.SpreadConstraint, slots []*slot) []*slot {
+	i := slices.IndexFunc(constraints, func(c policy.SpreadConstraint) bool { return !c.ByCluster() && c.MaxGroups > 0 })
+	if i < 0 {
+		return nil
+	}
+	groupOf := func(s *slot) string { return valuesOf(constraints[i], s)[0] }
+	sizes := map[string]int{}
+	for _, s := range slots {
+		sizes[groupOf(s)]++
+	}
+	return slices.SortedStableFunc(slices.Values(slots), func(a, b *slot) int {
+		return cmp.Or(cmp.Compare(sizes[groupOf(b)], sizes[groupOf(a)]), cmp.Compare(groupOf(a), groupOf(b)))
+	})
+}
+
+// choose meets the minimums from the pools in turn, and then adds every slot that the maximums allow.
+func choose(constraints []policy.SpreadConstraint, all []*slot, pools ...[]*slot) []*slot {
+	c := choice{constraints: constraints, groups: make([]map[string]bool, len(constraints))}
+	for i := range c.groups {
+		c.groups[i] = map[string]bool{}
+	}
+	for _, s := range all {
+		s.needed = false
+	}
+	for _, pool := range pools {
+		for want := len(constraints); want > 0; want-- {
+			for _, s := range pool {
+				if c.met() {
+					break
+				}
+				if !s.needed && c.gain(s) >= want {
+					s.needed = true
+					c.add(s)
+				}
+			}
+		}
+	}
+	if !c.met() {
+		return nil
+	}
+	for _, s := range all {
+		if !s.needed && c.gain(s) >= 0 {
+			c.add(s)
+		}
+	}
+	return c.slots
+}
+
+// choice is some slots, and the groups that they occupy under each constraint.
+type choice struct {
+	constraints []policy.SpreadConstraint
+	groups      []map[string]bool
+	slots       []*slot
+}
+
+func (c *choice) used(i int) int {
+	if c.constraints[i].ByCluster() {
+		return len(c.slots)
+	}
+	return len(c.groups[i])
+}
+
+func (c *choice) met() bool {
+	for i, constraint := range c.constraints {
+		if c.used(i) < max(constraint.MinGroups, 1) {
+			return false
+		}
+	}
+	return true
+}
+
+// gain counts the unmet minimums that a slot would bring closer. It is -1 if the slot would exceed a maximum.
+func (c *choice) gain(s *slot) (gain int) {
+	for i, constraint := range c.constraints {
+		added := 1
+		if !constraint.ByCluster() {
+			added = 0
+			for _, value := range valuesOf(constraint, s) {
+				if !c.groups[i][value] {
+					added++
+				}
+			}
+		}
+		switch {
+		case constraint.MaxGroups > 0 && c.used(i)+added > constraint.MaxGroups:
+			return -1
+		case added > 0 && c.used(i) < max(constraint.MinGroups, 1):
+			gain++
+		}
+	}
+	return gain
+}
+
+func (c *choice) add(s *slot) {
+	c.slots = append(c.slots, s)
+	for i, constraint := range c.constraints {
+		if !constraint.ByCluster() {
+			for _, value := range valuesOf(constraint, s) {
+				c.groups[i][value] = true
+			}
+		}
+	}
+}

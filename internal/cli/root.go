@@ -50,6 +50,7 @@ func newRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 
 	root.AddCommand(newJoinCommand(streams), newUnjoinCommand(streams))
 	root.AddCommand(newServeCommand())
+	root.AddCommand(newHealthCommand(streams))
 	root.AddCommand(newVersionCommand(streams))
 	return root
 }

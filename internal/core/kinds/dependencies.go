@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
@@ -22,11 +21,7 @@ func (k *Kind) Dependencies(object *unstructured.Unstructured) ([]Dependency, er
 		dependencies, err := rule.dependencies(object.Object)
 		return sortedSet(dependencies), rule.blame(err)
 	}
-	pod, err := k.podSpec(object.Object)
-	if pod == nil {
-		return nil, err
-	}
-	return slices.DeleteFunc(podDependencies(pod), madeFromClaimTemplate(object.Object)), nil
+	return slices.DeleteFunc(podDependencies(k.podSpec(object.Object)), madeFromClaimTemplate(object.Object)), nil
 }
 
 // madeFromClaimTemplate finds the volumes that a StatefulSet replaces with claims of its own.
@@ -45,104 +40,82 @@ func sortedSet(dependencies []Dependency) []Dependency {
 	return slices.Compact(dependencies)
 }
 
-// needs collects dependencies in the core group.
-type needs []Dependency
+// reference is where objects of a core kind are named. A path goes through the items of any list on its way.
+type reference struct{ kind, path string }
 
-func (n *needs) add(kind, name string) {
-	// Every namespace is given its own of these two.
-	if name == "" || kind == "ServiceAccount" && name == "default" || kind == "ConfigMap" && name == "kube-root-ca.crt" {
-		return
+var (
+	podReferences = []reference{
+		{"ServiceAccount", "serviceAccountName"},
+		{"ServiceAccount", "serviceAccount"},
+		{"Secret", "imagePullSecrets.name"},
+		{"PersistentVolumeClaim", "volumes.persistentVolumeClaim.claimName"},
+		{"ConfigMap", "volumes.configMap.name"},
+		{"ConfigMap", "volumes.projected.sources.configMap.name"},
+		{"Secret", "volumes.secret.secretName"},
+		{"Secret", "volumes.projected.sources.secret.name"},
+		{"Secret", "volumes.csi.nodePublishSecretRef.name"},
+		{"Secret", "volumes.azureFile.secretName"},
+		{"Secret", "volumes.cephfs.secretRef.name"},
+		{"Secret", "volumes.cinder.secretRef.name"},
+		{"Secret", "volumes.flexVolume.secretRef.name"},
+		{"Secret", "volumes.iscsi.secretRef.name"},
+		{"Secret", "volumes.rbd.secretRef.name"},
+		{"Secret", "volumes.scaleIO.secretRef.name"},
+		{"Secret", "volumes.storageos.secretRef.name"},
 	}
-	*n = append(*n, Dependency{APIVersion: "v1", Kind: kind, Name: name})
+	containerReferences = []reference{
+		{"ConfigMap", "env.valueFrom.configMapKeyRef.name"},
+		{"ConfigMap", "envFrom.configMapRef.name"},
+		{"Secret", "env.valueFrom.secretKeyRef.name"},
+		{"Secret", "envFrom.secretRef.name"},
+	}
+	ingressReferences = []reference{{"Secret", "spec.tls.secretName"}}
+)
+
+// inEveryNamespace are made by each cluster for itself.
+var inEveryNamespace = []Dependency{
+	{APIVersion: "v1", Kind: "ServiceAccount", Name: "default"},
+	{APIVersion: "v1", Kind: "ConfigMap", Name: "kube-root-ca.crt"},
 }
 
-func podDependencies(pod *corev1.PodSpec) []Dependency {
-	var n needs
-	n.add("ServiceAccount", cmp.Or(pod.ServiceAccountName, pod.DeprecatedServiceAccount))
-	for _, secret := range pod.ImagePullSecrets {
-		n.add("Secret", secret.Name)
-	}
-	for _, container := range slices.Concat(pod.InitContainers, pod.Containers) {
-		n.addEnvironment(container.Env, container.EnvFrom)
-	}
-	for i := range pod.Volumes {
-		n.addVolume(&pod.Volumes[i].VolumeSource)
-		n.addDriverSecret(&pod.Volumes[i].VolumeSource)
-	}
-	return sortedSet(n)
-}
-
-func (n *needs) addEnvironment(variables []corev1.EnvVar, sources []corev1.EnvFromSource) {
-	for _, variable := range variables {
-		switch from := variable.ValueFrom; {
-		case from == nil:
-		case from.ConfigMapKeyRef != nil:
-			n.add("ConfigMap", from.ConfigMapKeyRef.Name)
-		case from.SecretKeyRef != nil:
-			n.add("Secret", from.SecretKeyRef.Name)
-		}
-	}
-	for _, source := range sources {
-		switch {
-		case source.ConfigMapRef != nil:
-			n.add("ConfigMap", source.ConfigMapRef.Name)
-		case source.SecretRef != nil:
-			n.add("Secret", source.SecretRef.Name)
-		}
-	}
-}
-
-func (n *needs) addVolume(volume *corev1.VolumeSource) {
-	switch {
-	case volume.ConfigMap != nil:
-		n.add("ConfigMap", volume.ConfigMap.Name)
-	case volume.Secret != nil:
-		n.add("Secret", volume.Secret.SecretName)
-	case volume.PersistentVolumeClaim != nil:
-		n.add("PersistentVolumeClaim", volume.PersistentVolumeClaim.ClaimName)
-	case volume.Projected != nil:
-		for _, source := range volume.Projected.Sources {
-			switch {
-			case source.ConfigMap != nil:
-				n.add("ConfigMap", source.ConfigMap.Name)
-			case source.Secret != nil:
-				n.add("Secret", source.Secret.Name)
+func referencedBy(object fields, references []reference) []Dependency {
+	var found []Dependency
+	for _, ref := range references {
+		for _, name := range textsAt(map[string]any(object), splitPath(ref.path)) {
+			if d := (Dependency{APIVersion: "v1", Kind: ref.kind, Name: name}); !slices.Contains(inEveryNamespace, d) {
+				found = append(found, d)
 			}
 		}
 	}
+	return found
 }
 
-func (n *needs) addDriverSecret(volume *corev1.VolumeSource) {
-	var secret *corev1.LocalObjectReference
-	switch {
-	case volume.AzureFile != nil:
-		n.add("Secret", volume.AzureFile.SecretName)
-	case volume.CSI != nil:
-		secret = volume.CSI.NodePublishSecretRef
-	case volume.CephFS != nil:
-		secret = volume.CephFS.SecretRef
-	case volume.Cinder != nil:
-		secret = volume.Cinder.SecretRef
-	case volume.FlexVolume != nil:
-		secret = volume.FlexVolume.SecretRef
-	case volume.ISCSI != nil:
-		secret = volume.ISCSI.SecretRef
-	case volume.RBD != nil:
-		secret = volume.RBD.SecretRef
-	case volume.ScaleIO != nil:
-		secret = volume.ScaleIO.SecretRef
-	case volume.StorageOS != nil:
-		secret = volume.StorageOS.SecretRef
+func textsAt(value any, path []string) (texts []string) {
+	switch value := value.(type) {
+	case string:
+		if len(path) == 0 && value != "" {
+			return []string{value}
+		}
+	case map[string]any:
+		if len(path) > 0 {
+			return textsAt(value[path[0]], path[1:])
+		}
+	case []any:
+		for _, item := range value {
+			texts = append(texts, textsAt(item, path)...)
+		}
 	}
-	if secret != nil {
-		n.add("Secret", secret.Name)
+	return texts
+}
+
+func podDependencies(pod fields) []Dependency {
+	found := referencedBy(pod, podReferences)
+	for _, container := range slices.Concat(pod.list("initContainers"), pod.list("containers")) {
+		found = append(found, referencedBy(container, containerReferences)...)
 	}
+	return sortedSet(found)
 }
 
 func ingressDependencies(ingress fields) ([]Dependency, error) {
-	var n needs
-	for _, tls := range ingress.list("spec", "tls") {
-		n.add("Secret", tls.text("secretName"))
-	}
-	return n, nil
+	return referencedBy(ingress, ingressReferences), nil
 }

@@ -20,10 +20,12 @@ func (f fields) get(path ...string) any {
 	return value
 }
 
-func (f fields) at(path ...string) fields {
-	child, _ := f.get(path...).(map[string]any)
-	return child
+func asFields(value any) fields {
+	object, _ := value.(map[string]any)
+	return object
 }
+
+func (f fields) at(path ...string) fields { return asFields(f.get(path...)) }
 
 func (f fields) text(path ...string) string {
 	text, _ := f.get(path...).(string)

@@ -19,7 +19,7 @@ import (
 
 // Kind answers questions about the objects of one kind, each from the highest rule that has an answer.
 type Kind struct {
-	// rules are in order of rank. The last always gives a verdict.
+	// rules are in order of rank.
 	rules []*Rule
 }
 
@@ -45,11 +45,12 @@ func (k *Kind) Read(object *unstructured.Unstructured, now time.Time) workload.R
 		reading.Replicas = s.replicas
 	}
 	if rule := k.first(func(r *Rule) bool { return r.finished != nil }); rule.finished != nil {
-		if reading.Finished, err = rule.finished(s); err != nil {
+		if s.finished, err = rule.finished(s); err != nil {
 			return workload.Reading{Verdict: ruleFailed(err), Rule: rule.name}
 		}
+		reading.Finished = s.finished
 	}
-	reading.Verdict, reading.Rule = k.judge(s)
+	reading.Verdict, reading.Rule = judge(s, k.rules)
 	// A finished run keeps its result while it is cleaned up.
 	if s.object.text("metadata", "deletionTimestamp") != "" && !reading.Finished {
 		reading.Verdict = terminating(s)
@@ -58,11 +59,13 @@ func (k *Kind) Read(object *unstructured.Unstructured, now time.Time) workload.R
 	return reading
 }
 
-func (k *Kind) judge(s *subject) (verdict muster.Verdict, rule string) {
-	for _, r := range k.rules {
+// judge returns the first verdict that the rules give, and the name of the rule that gave it.
+func judge(s *subject, rules []*Rule) (verdict muster.Verdict, rule string) {
+	for i, r := range rules {
+		s.outranked = rules[i+1:]
 		switch {
 		case r.inert:
-			return muster.Verdict{State: muster.Healthy, Reason: "Exists"}, r.name
+			return healthy("Exists"), r.name
 		case r.judge != nil:
 			if verdict = r.judge(s); verdict.State != "" {
 				return verdict, r.name
@@ -120,17 +123,16 @@ func (k *Kind) Demand(object *unstructured.Unstructured) (*Demand, error) {
 		return nil, nil
 	}
 	demand := &Demand{Replicas: 1}
+	var err error
 	if value := fields(object.Object).get(rule.replicasPath...); value != nil {
-		var err error
 		if demand.Replicas, err = replicaCount(value); err != nil {
 			return nil, fmt.Errorf("%s: %w", strings.Join(rule.replicasPath, "."), err)
 		}
 	}
-	pod, err := k.podSpec(object.Object)
-	if pod != nil {
-		demand.Requests = podRequests(pod)
+	if demand.Requests, err = podRequests(k.podSpec(object.Object)); err != nil {
+		return nil, fmt.Errorf("the pod template's resources: %w", err)
 	}
-	return demand, err
+	return demand, nil
 }
 
 func (k *Kind) scaler() *Rule {

@@ -14,7 +14,10 @@ type subject struct {
 	generation           int64
 	conditions           conditions
 	replicas             *muster.Replicas
+	finished             bool
 	now                  time.Time
+	// outranked are the rules below the one that is judging.
+	outranked []*Rule
 }
 
 func newSubject(object fields, now time.Time) *subject {

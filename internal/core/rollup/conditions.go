@@ -9,6 +9,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/workload"
@@ -50,6 +51,8 @@ func (g *generation) UnmarshalJSON(data []byte) error {
 
 func (g *generation) before(other int64) bool { return g != nil && *g >= 0 && int64(*g) < other }
 
+func (g *generation) isOpaque() bool { return g != nil && *g < 0 }
+
 func (g *generation) value() int64 {
 	if g == nil {
 		return 0
@@ -57,9 +60,12 @@ func (g *generation) value() int64 {
 	return max(0, int64(*g))
 }
 
+// condition returns the last of a type, since some controllers append.
 func (s *commonStatus) condition(kind string) *condition {
-	if i := slices.IndexFunc(s.Conditions, func(c condition) bool { return c.Type == kind }); i >= 0 {
-		return &s.Conditions[i]
+	for i := range slices.Backward(s.Conditions) {
+		if s.Conditions[i].Type == kind {
+			return &s.Conditions[i]
+		}
 	}
 	return nil
 }
@@ -79,6 +85,11 @@ func (t *target) quote(c *condition) condition {
 		message = strings.TrimSuffix(message, ".") + "; " + t.Verdict.Message
 	}
 	return condition{Type: c.Type, Status: c.Status, Reason: c.Reason, Severity: c.Severity, Message: t.Cluster + ": " + message}
+}
+
+// plain returns a copy's condition for the hub, where all agree and no cluster is at fault.
+func plain(c *condition) condition {
+	return condition{Type: c.Type, Status: c.Status, Reason: c.Reason, Message: workload.Excerpt(c.Message)}
 }
 
 func because(kind string, status metav1.ConditionStatus, why muster.Verdict) condition {
@@ -123,8 +134,7 @@ func (h *hub) all(kind string) condition {
 	}
 	lead := h.first(func(t *target) bool { return !read(t).isTrue() })
 	if lead == nil {
-		c := read(h.targets[0])
-		return condition{Type: kind, Status: c.Status, Reason: c.Reason, Message: workload.Excerpt(c.Message)}
+		return plain(read(h.targets[0]))
 	}
 	combined := lead.quote(read(lead))
 	if h.first(func(t *target) bool { return read(t).Status != combined.Status }) != nil {
@@ -139,6 +149,31 @@ func (h *hub) any(kind string) []condition {
 		return []condition{t.quote(t.says(kind))}
 	}
 	return nil
+}
+
+// badNews matches the types of condition that are True when something is wrong or unfinished.
+var badNews = regexp.MustCompile(`(Fail(ed|ure|ing)|Error(ed|s)?|Stalled|Degraded|Reconciling|Invalid|Unhealthy|Unavailable|NotReady|Pressure)$`)
+
+// everyCondition combines each type of condition that a target has, in the order of their names.
+func (h *hub) everyCondition() []condition {
+	const most = 32
+	kinds := sets.New[string]()
+	for _, t := range h.targets {
+		for _, c := range t.Conditions {
+			kinds.Insert(c.Type)
+		}
+	}
+	var conditions []condition
+	for _, kind := range sets.List(kinds.Delete("", reconciling, stalled)) {
+		if !badNews.MatchString(kind) {
+			conditions = append(conditions, h.all(kind))
+		} else if raised := h.any(kind); raised != nil {
+			conditions = append(conditions, raised...)
+		} else if h.settled() && h.first(func(t *target) bool { return t.says(kind) == nil }) == nil {
+			conditions = append(conditions, plain(h.targets[0].says(kind)))
+		}
+	}
+	return conditions[:min(len(conditions), most)]
 }
 
 // health is the workload's state as a condition.
@@ -188,5 +223,6 @@ func (h *hub) stamp(conditions []condition) []condition {
 
 // conditionsAs returns the given conditions and the workload's health, dated, in a built-in kind's own type.
 func conditionsAs[T any](h *hub, conditions ...[]condition) []T {
-	return recast[[]T](h, h.stamp(append(slices.Concat(conditions...), h.health())))
+	others := slices.DeleteFunc(slices.Concat(conditions...), func(c condition) bool { return c.Type == healthy })
+	return recast[[]T](h, h.stamp(append(others, h.health())))
 }

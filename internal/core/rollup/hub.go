@@ -50,6 +50,33 @@ func writerFor(in HubInput) func(*hub) any {
 	switch in.Object.GroupVersionKind().GroupKind().String() {
 	case "Deployment.apps":
 		return deploymentStatus
+	case "ReplicaSet.apps", "ReplicationController":
+		return replicaSetStatus
+	case "StatefulSet.apps":
+		return statefulSetStatus
+	case "DaemonSet.apps":
+		return daemonSetStatus
+	case "Job.batch":
+		return jobStatus
+	case "CronJob.batch":
+		return cronJobStatus
+	case "Pod":
+		return podStatus
+	case "Service":
+		return serviceStatus
+	case "Ingress.networking.k8s.io":
+		return ingressStatus
+	case "PersistentVolumeClaim":
+		return claimStatus
+	case "PodDisruptionBudget.policy":
+		return disruptionBudgetStatus
+	case "HorizontalPodAutoscaler.autoscaling":
+		return autoscalerStatus
+	case "APIService.apiregistration.k8s.io":
+		return apiServiceStatus
+	}
+	if in.Schema != nil {
+		return customStatus
 	}
 	return nil
 }

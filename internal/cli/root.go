@@ -48,6 +48,7 @@ func newRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	})
 	addLogging(root, streams.ErrOut)
 
+	root.AddCommand(newStatusCommand(streams), newClustersCommand(streams), newTypesCommand(streams))
 	root.AddCommand(newJoinCommand(streams), newUnjoinCommand(streams))
 	root.AddCommand(newServeCommand())
 	root.AddCommand(newHealthCommand(streams))

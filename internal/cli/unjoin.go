@@ -26,7 +26,8 @@ By default nothing is asked of the cluster, so this works when it is gone for
 good. Its copies keep running, and unjoin lists them.`,
 		Example: `  muster unjoin west
   muster unjoin west --delete-copies --cluster-kubeconfig west.kubeconfig`,
-		Args: oneMemberName,
+		Args:              oneMemberName,
+		ValidArgsFunction: completeMembers(&hub),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			options.Name = args[0]
 			if options.Hub, options.Member, err = hubAndMember(hub, member); err != nil {

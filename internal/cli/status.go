@@ -1,0 +1,200 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"muster.dev/muster/internal/text"
+	"muster.dev/muster/internal/view"
+	"muster.dev/muster/internal/view/terminal"
+)
+
+// The exit codes of the commands that read the fleet.
+const (
+	exitNotHealthy = 1
+	exitCannotRead = 2
+)
+
+type statusCommand struct {
+	from    sourceFlags
+	display display
+	rules   rulesFlag
+
+	namespace, selector string
+	allNamespaces, wait bool
+	timeout             time.Duration
+
+	query view.Query
+}
+
+func newStatusCommand(streams genericiooptions.IOStreams) *cobra.Command {
+	c := &statusCommand{}
+	c.display = display{IOStreams: streams, table: c.table, empty: c.empty}
+	cmd := &cobra.Command{
+		Use:   "status [TYPE[/NAME]...]",
+		Short: "Show how workloads are doing in each cluster, and why",
+		Long: `Show how workloads are doing in each cluster, and why.
+
+With no name it prints a row per workload; with one, a row per cluster.
+
+Exit codes: 0 when the status was printed, and with --wait when it is Healthy;
+1 when a wait ends with something not Healthy; 2 when nothing could be read.`,
+		Example: `  muster status -A
+  muster status deploy/nginx --watch
+  kubectl apply -f nginx.yaml && muster status deploy/nginx --wait --timeout 10m
+  muster status --contexts east,west -n shop    # no hub needed`,
+		ValidArgsFunction: c.complete,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("timeout") && !c.wait {
+				return errors.New("--timeout limits --wait; --request-timeout limits a request")
+			}
+			return c.run(cmd.Context(), args)
+		},
+	}
+	c.from.add(cmd)
+	c.display.add(cmd)
+	flags := cmd.Flags()
+	c.rules.addTo(flags)
+	flags.StringVarP(&c.namespace, "namespace", "n", "", "the namespace, if not the context's")
+	flags.BoolVarP(&c.allNamespaces, "all-namespaces", "A", false, "show every namespace, and cluster-scoped objects")
+	flags.StringVarP(&c.selector, "selector", "l", "", "show only objects with these labels, as in app=web,tier!=db")
+	flags.BoolVar(&c.wait, "wait", false, "wait until the current generation is Healthy everywhere; fail when it is Degraded")
+	flags.DurationVar(&c.timeout, "timeout", 5*time.Minute, "how long --wait waits; 0 is for ever")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("namespace", c.completeNamespace))
+	return readingTheFleet(cmd)
+}
+
+// readingTheFleet gives a command's errors their own exit code, so that a pipeline can tell them from bad news.
+func readingTheFleet(cmd *cobra.Command) *cobra.Command {
+	coded := func(err error) error {
+		if err == nil || errors.As(err, new(exitError)) {
+			return err
+		}
+		return exitError{exitCannotRead, err}
+	}
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return coded(run(cmd, args)) }
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return coded(cmd.Root().FlagErrorFunc()(cmd, err)) })
+	return cmd
+}
+
+func (c *statusCommand) run(ctx context.Context, args []string) error {
+	if err := errors.Join(c.display.validate(), c.parse(args)); err != nil {
+		return err
+	}
+	userRules, err := c.rules.load()
+	if err != nil {
+		return err
+	}
+	if len(userRules) > 0 && !c.from.direct() {
+		return errors.New("a hub's workloads are judged by its engine: give --rules to `muster serve`, or use it here with --contexts")
+	}
+	source, err := c.from.source(userRules...)
+	if err != nil {
+		return err
+	}
+	if c.wait {
+		return c.await(ctx, source)
+	}
+	snapshot, err := c.display.show(ctx, source, c.query)
+	if err == nil && snapshot != nil && len(snapshot.NotFound) > 0 {
+		return errors.New(c.empty(snapshot))
+	}
+	return err
+}
+
+func (c *statusCommand) parse(args []string) (err error) {
+	c.query = view.Query{Parts: view.Workloads, Namespace: c.namespace}
+	if c.query.Targets, err = view.ParseTargets(args); err != nil {
+		return err
+	}
+	switch {
+	case c.wait && c.display.watch:
+		return errors.New("give either --wait or --watch")
+	case c.timeout < 0:
+		return errors.New("--timeout cannot be negative")
+	case c.query.Named() && c.allNamespaces:
+		return errors.New("a name is looked up in one namespace: give -n instead of -A")
+	case c.query.Named() && c.selector != "":
+		return errors.New("give either a name or -l")
+	case c.allNamespaces:
+		c.query.Namespace = ""
+	case c.namespace == "":
+		c.query.Namespace = c.from.defaultNamespace()
+	}
+	if c.selector != "" {
+		if c.query.Selector, err = labels.Parse(c.selector); err != nil {
+			return fmt.Errorf("-l: %w", err)
+		}
+	}
+	return nil
+}
+
+func (c *statusCommand) table(s *view.Snapshot, style terminal.Style) string {
+	if c.query.Named() && len(c.query.Targets) == 1 && len(s.Workloads) == 1 {
+		return terminal.Copies(s, s.Workloads[0], style)
+	}
+	style.Namespaces = c.allNamespaces
+	return terminal.Workloads(s, style)
+}
+
+func (c *statusCommand) empty(s *view.Snapshot) string {
+	switch {
+	case len(s.NotFound) > 0:
+		return fmt.Sprintf("%s not found (in namespace %s)", strings.Join(s.NotFound, ", "), c.query.Namespace)
+	case c.allNamespaces:
+		return "No workloads found."
+	}
+	return fmt.Sprintf("No workloads found in namespace %s. -A shows every namespace.", c.query.Namespace)
+}
+
+// await reports progress on standard error, and prints the status on which the wait ended.
+func (c *statusCommand) await(ctx context.Context, source view.Source) error {
+	limited, cancel := ctx, func() {}
+	if c.timeout > 0 {
+		limited, cancel = context.WithTimeout(ctx, c.timeout)
+	}
+	defer cancel()
+	gate, started := view.Gate{Query: c.query}, time.Now()
+	var last *view.Snapshot
+	var outcome view.Outcome
+	var why, said string
+	for snapshot, err := range source.Watch(limited, c.query) {
+		if err != nil {
+			return err
+		}
+		last = snapshot
+		if outcome, why = gate.Judge(snapshot, time.Since(started)); outcome != view.Waiting {
+			break
+		}
+		if why != said && why != "" {
+			_, _ = fmt.Fprintln(c.display.ErrOut, "waiting:", text.Plain(why))
+			said = why
+		}
+	}
+	ended := fmt.Sprintf("timed out after %s", c.timeout)
+	if ctx.Err() != nil {
+		ended = "interrupted"
+	}
+	if last == nil {
+		return fmt.Errorf("%s, before the first answer", ended)
+	}
+	if err := c.display.print(last); err != nil || outcome == view.Passed {
+		return err
+	}
+	switch {
+	case outcome == view.Failed:
+	case why == "":
+		why = ended + ": the status reads Healthy, but has not yet been confirmed"
+	default:
+		why = ended + ": " + why
+	}
+	return exitError{exitNotHealthy, errors.New(why)}
+}

@@ -1,0 +1,132 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"muster.dev/muster/api/muster"
+)
+
+const (
+	// arrivalGrace is how long the engine has to bind an object that was just applied.
+	arrivalGrace = 5 * time.Second
+	// degradedGrace lets a fix that no binding records, such as one to an override, take the place of the failure.
+	degradedGrace = 3 * time.Second
+	// listGrace lets the bindings of objects that were just applied join a list before it is called Healthy.
+	listGrace = time.Second
+)
+
+// Outcome is what a wait makes of a snapshot.
+type Outcome int
+
+// A wait goes on until it has passed or failed.
+const (
+	Waiting Outcome = iota
+	Passed
+	Failed
+)
+
+// Gate decides, from the successive snapshots of a query, when a wait for Healthy is over.
+type Gate struct {
+	Query Query
+	// since is when each bad news was first seen, without a break.
+	since map[string]time.Duration
+}
+
+// Judge takes the snapshot that came after the wait had lasted elapsed. Unless it passes, why says what stands in the way.
+func (g *Gate) Judge(s *Snapshot, elapsed time.Duration) (outcome Outcome, why string) {
+	earlier := g.since
+	g.since = map[string]time.Duration{}
+	if s.Stale != "" {
+		return Waiting, s.Stale
+	}
+	for _, trouble := range troubles(s) {
+		since, seen := earlier[trouble.subject]
+		if !seen {
+			since = elapsed
+		}
+		g.since[trouble.subject] = since
+		if elapsed-since >= trouble.grace && s.Confirmed {
+			return Failed, trouble.why
+		}
+	}
+	if why := holdUp(s); why != "" {
+		return Waiting, why
+	}
+	if !s.Confirmed || !g.Query.Named() && elapsed < listGrace {
+		return Waiting, ""
+	}
+	return Passed, ""
+}
+
+// trouble ends a wait once it has lasted for its grace.
+type trouble struct {
+	subject, why string
+	grace        time.Duration
+}
+
+func troubles(s *Snapshot) []trouble {
+	var found []trouble
+	if why := s.absence(); why != "" {
+		found = append(found, trouble{"absence", why, arrivalGrace})
+	}
+	for i := range s.Workloads {
+		w := &s.Workloads[i]
+		subject := fmt.Sprint(w.APIVersion, w.Kind, "/", w.Namespace, "/", w.Name, "/", w.Generation, w.State)
+		switch {
+		case w.State == muster.Degraded:
+			found = append(found, trouble{subject, w.summary(), degradedGrace})
+		case w.Reason == ReasonNoPolicy:
+			found = append(found, trouble{subject, w.summary(), arrivalGrace})
+		}
+	}
+	return found
+}
+
+func (s *Snapshot) absence() string {
+	switch {
+	case len(s.NotFound) > 0:
+		return strings.Join(s.NotFound, ", ") + " not found"
+	case len(s.Workloads) == 0:
+		return "no workloads found"
+	}
+	return ""
+}
+
+// holdUp names the worst thing that is not Healthy.
+func holdUp(s *Snapshot) string {
+	if why := s.absence(); why != "" {
+		return why
+	}
+	worst, healthy := &s.Workloads[0], 0
+	for i := range s.Workloads {
+		w := &s.Workloads[i]
+		if w.State == muster.Healthy {
+			healthy++
+		} else if w.State.WorseThan(worst.State) {
+			worst = w
+		}
+	}
+	switch {
+	case healthy == len(s.Workloads):
+		return s.blindSpot
+	case len(s.Workloads) == 1:
+		return worst.summary()
+	}
+	return fmt.Sprintf("%d of %d workloads are Healthy; %s", healthy, len(s.Workloads), worst.summary())
+}
+
+func (w *Workload) summary() string {
+	summary := fmt.Sprintf("%s is %s", w.Ref(), w.State)
+	if w.Reason != "" {
+		summary += " (" + w.Reason + ")"
+	}
+	if w.Replicas != nil {
+		summary += ", " + w.Replicas.ReadyFraction() + " ready"
+	}
+	if w.Message != "" {
+		summary += ": " + w.Message
+	}
+	return summary
+}

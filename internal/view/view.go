@@ -1,0 +1,225 @@
+// Package view is the fleet as people and pipelines read it, from a hub or straight from a kubeconfig's contexts.
+//
+// The JSON form of its values is public: fields may be added, and none may change.
+package view
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"muster.dev/muster/api/karmada/cluster"
+	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/api/muster"
+)
+
+// Source is where snapshots come from. It only ever reads.
+type Source interface {
+	// Watch yields a snapshot at once, after each change, and about once a second, until ctx ends.
+	// An error means that there is no first snapshot, and ends the sequence; later trouble shows in the snapshots.
+	Watch(ctx context.Context, query Query) iter.Seq2[*Snapshot, error]
+}
+
+// Read returns a source's first snapshot.
+func Read(ctx context.Context, source Source, query Query) (*Snapshot, error) {
+	for snapshot, err := range source.Watch(ctx, query) {
+		return snapshot, err
+	}
+	return nil, errors.Join(errors.New("interrupted"), ctx.Err())
+}
+
+// Parts is a set of the lists in a snapshot.
+type Parts int
+
+// The lists that a query can ask for.
+const (
+	Workloads Parts = 1 << iota
+	Clusters
+	Types
+)
+
+// Query says what to read.
+type Query struct {
+	Parts Parts
+	// Targets narrow the workloads and the types. With none, all are read.
+	Targets []Target
+	// Namespace is "" for every namespace and the cluster scope.
+	Namespace string
+	// Selector matches the labels of workloads. It may be nil.
+	Selector labels.Selector
+}
+
+// Named reports whether the query lists its objects by name.
+func (q Query) Named() bool {
+	return len(q.Targets) > 0 && !slices.ContainsFunc(q.Targets, func(t Target) bool { return t.Name == "" })
+}
+
+func (q Query) selects(set labels.Set) bool { return q.Selector == nil || q.Selector.Matches(set) }
+
+// fieldSelector lets the server find the object of a query for one.
+func (q Query) fieldSelector() string {
+	if len(q.Targets) == 1 && q.Named() {
+		return nameIs(q.Targets[0].Name)
+	}
+	return ""
+}
+
+// Snapshot is the answer to a query at one moment. A list that was not asked for is nil. Callers must not change it.
+type Snapshot struct {
+	Workloads []Workload `json:"workloads,omitzero"`
+	Clusters  []Cluster  `json:"clusters,omitzero"`
+	Types     []Type     `json:"types,omitzero"`
+	// NotFound lists the objects that the query names and that do not exist.
+	NotFound []string `json:"notFound,omitempty"`
+	// Stale says why nothing vouches for the snapshot. What would read Healthy or ready then reads Unknown.
+	Stale string `json:"stale,omitempty"`
+	// Warnings say what could not be read.
+	Warnings []string `json:"warnings,omitempty"`
+
+	// Time is the present, by the clock that dated the snapshot's contents.
+	Time time.Time `json:"-"`
+	// Confirmed is true once whatever judges the workloads has shown life since the watch began.
+	Confirmed bool `json:"-"`
+	// blindSpot says why workloads that match the query may be missing from the list.
+	blindSpot string
+}
+
+// Workload is one object and its copies.
+type Workload struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace,omitempty"`
+	Name       string `json:"name"`
+	// Delivers is the type of the copies, where it is not the object's own.
+	Delivers *metav1.TypeMeta `json:"delivers,omitempty"`
+	// Generation is that of the hub object.
+	Generation int64       `json:"generation,omitempty"`
+	Created    metav1.Time `json:"created,omitzero"`
+
+	muster.Verdict
+	// Replicas are the totals. A silent cluster's count as neither ready nor available.
+	Replicas *muster.Replicas `json:"replicas,omitempty"`
+	// Policy is the propagation policy that holds the object, as "Kind/name".
+	Policy string `json:"policy,omitempty"`
+	// Rule names the rule that judged the copies.
+	Rule string `json:"rule,omitempty"`
+	// Copies are sorted by cluster.
+	Copies     []Copy            `json:"copies"`
+	PassedOver []work.PassedOver `json:"passedOver,omitempty"`
+	// Omitted says what the hub left out to keep its record small.
+	Omitted string `json:"omitted,omitempty"`
+}
+
+// The reasons that a workload has only in this package.
+const (
+	// ReasonNoPolicy is that of a hub object without a binding.
+	ReasonNoPolicy = "NoPolicy"
+	// ReasonPending means that the engine has yet to see the latest change.
+	ReasonPending = "Pending"
+	// ReasonRemoving means that the object or its binding is deleted.
+	ReasonRemoving = "Removing"
+	// ReasonUnverified means that the user cannot read the object to compare it with its binding.
+	ReasonUnverified = "Unverified"
+	// ReasonStale stands in for good news in a stale snapshot.
+	ReasonStale = "Stale"
+)
+
+// Ref names the workload as kubectl would take it, as in "deployment/nginx".
+func (w *Workload) Ref() string { return strings.ToLower(w.Kind) + "/" + w.Name }
+
+// Copy is a workload in one cluster.
+type Copy struct {
+	Cluster string `json:"cluster"`
+	muster.Verdict
+	// Replicas are the last ones known when LastSeen is set.
+	Replicas *muster.Replicas `json:"replicas,omitempty"`
+	// Generation is the generation of the hub object that the cluster holds.
+	Generation int64 `json:"generation,omitempty"`
+	// LastSeen is when a silent cluster last answered.
+	LastSeen *metav1.Time `json:"lastSeen,omitempty"`
+	// Overrides names the override policies that shape the copy, as "Kind/name".
+	Overrides []string `json:"overrides,omitempty"`
+}
+
+// Cluster is a member, or a context.
+type Cluster struct {
+	Name string `json:"name"`
+	// Kind is Cluster, KubeFedCluster or Context.
+	Kind     string                 `json:"kind"`
+	Ready    metav1.ConditionStatus `json:"ready"`
+	Reason   string                 `json:"reason,omitempty"`
+	Message  string                 `json:"message,omitempty"`
+	LastSeen *metav1.Time           `json:"lastSeen,omitempty"`
+	Version  string                 `json:"version,omitempty"`
+	Endpoint string                 `json:"endpoint,omitempty"`
+	Mode     cluster.SyncMode       `json:"mode,omitempty"`
+	Created  metav1.Time            `json:"created,omitzero"`
+
+	Labels   map[string]string `json:"labels,omitempty"`
+	Provider string            `json:"provider,omitempty"`
+	Region   string            `json:"region,omitempty"`
+	Zones    []string          `json:"zones,omitempty"`
+	// Namespaces are the only ones in which the hub has rights, if it is limited.
+	Namespaces []string `json:"namespaces,omitempty"`
+	// Evacuating is true while the hub deletes every copy in the member.
+	Evacuating bool               `json:"evacuating,omitempty"`
+	Unclaimed  *cluster.Unclaimed `json:"unclaimed,omitempty"`
+
+	// serves is empty until the cluster first answers.
+	serves []cluster.APIEnablement
+}
+
+// Type says which clusters serve one version of a kind.
+type Type struct {
+	APIVersion string     `json:"apiVersion"`
+	Kind       string     `json:"kind"`
+	Clusters   []Presence `json:"clusters"`
+}
+
+// Presence is a type in one cluster.
+type Presence struct {
+	Cluster  string          `json:"cluster"`
+	Presence muster.Presence `json:"presence"`
+	// OtherVersions are the other versions of the kind that the cluster serves.
+	OtherVersions []string `json:"otherVersions,omitempty"`
+}
+
+func (s *Snapshot) warn(warning string) {
+	if !slices.Contains(s.Warnings, warning) {
+		s.Warnings = append(s.Warnings, warning)
+	}
+}
+
+// overlook warns that the list of workloads may be incomplete, which keeps a wait from passing.
+func (s *Snapshot) overlook(why string) {
+	s.warn(why)
+	s.blindSpot = max(s.blindSpot, why)
+}
+
+// finish sorts the snapshot, and makes exactly the lists that were asked for not nil.
+func (s *Snapshot) finish(parts Parts) {
+	slices.SortFunc(s.Workloads, func(a, b Workload) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.APIVersion, b.APIVersion))
+	})
+	slices.Sort(s.Warnings)
+	s.Workloads = askedFor(parts&Workloads != 0, s.Workloads)
+	s.Clusters = askedFor(parts&Clusters != 0, s.Clusters)
+	s.Types = askedFor(parts&Types != 0, s.Types)
+}
+
+func askedFor[T any](asked bool, list []T) []T {
+	switch {
+	case !asked:
+		return nil
+	case list == nil:
+		return []T{}
+	}
+	return list
+}

@@ -76,9 +76,9 @@ func troubles(s *Snapshot) []trouble {
 		subject := fmt.Sprint(w.APIVersion, w.Kind, "/", w.Namespace, "/", w.Name, "/", w.Generation, w.State)
 		switch {
 		case w.State == muster.Degraded:
-			found = append(found, trouble{subject, w.summary(), degradedGrace})
+			found = append(found, trouble{subject, w.Summary(), degradedGrace})
 		case w.Reason == ReasonNoPolicy:
-			found = append(found, trouble{subject, w.summary(), arrivalGrace})
+			found = append(found, trouble{subject, w.Summary(), arrivalGrace})
 		}
 	}
 	return found
@@ -112,12 +112,13 @@ func holdUp(s *Snapshot) string {
 	case healthy == len(s.Workloads):
 		return s.blindSpot
 	case len(s.Workloads) == 1:
-		return worst.summary()
+		return worst.Summary()
 	}
-	return fmt.Sprintf("%d of %d workloads are Healthy; %s", healthy, len(s.Workloads), worst.summary())
+	return fmt.Sprintf("%d of %d workloads are Healthy; %s", healthy, len(s.Workloads), worst.Summary())
 }
 
-func (w *Workload) summary() string {
+// Summary says in one line how the workload is doing.
+func (w *Workload) Summary() string {
 	summary := fmt.Sprintf("%s is %s", w.Ref(), w.State)
 	if w.Reason != "" {
 		summary += " (" + w.Reason + ")"

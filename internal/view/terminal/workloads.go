@@ -197,7 +197,10 @@ func (p copiesPage) addCauses() {
 	fromACopy := slices.ContainsFunc(troubled, func(c view.Copy) bool {
 		return c.State == w.State && c.Reason == w.Reason && c.Message != w.Message
 	})
-	if w.Message != "" && w.State != muster.Healthy && w.Reason != view.ReasonStale && !fromACopy {
+	switch {
+	case len(w.Copies) == 0:
+		p.note("%s", w.Summary())
+	case w.Message != "" && w.State != muster.Healthy && w.Reason != view.ReasonStale && !fromACopy:
 		p.note("%s: %s", w.Ref(), w.Message)
 	}
 	troubled = slices.DeleteFunc(troubled, func(c view.Copy) bool {

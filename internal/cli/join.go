@@ -48,11 +48,11 @@ again: labels, place and namespaces that you leave out stay as they are.`,
 			if err != nil {
 				return err
 			}
-			outcome := "is ready, running Kubernetes " + text.Plain(joined.Status.KubernetesVersion)
+			outcome := "is ready, running Kubernetes " + text.Plain(joined.Version)
 			if noWait {
 				outcome = "is registered; `muster clusters` shows when it is ready"
 			}
-			_, err = fmt.Fprintln(streams.Out, joined.Name, outcome)
+			_, err = fmt.Fprintln(streams.Out, options.Name, outcome)
 			return err
 		},
 	}

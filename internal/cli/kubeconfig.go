@@ -36,15 +36,22 @@ func (k *kubeconfigFlags) loader() clientcmd.ClientConfig {
 
 func (k *kubeconfigFlags) contexts() ([]string, error) {
 	raw, err := k.loader().RawConfig()
-	return slices.Sorted(maps.Keys(raw.Contexts)), err
+	if err != nil {
+		return nil, fmt.Errorf("not a readable kubeconfig: %w", err)
+	}
+	return slices.Sorted(maps.Keys(raw.Contexts)), nil
 }
 
 func (k *kubeconfigFlags) restConfig() (*rest.Config, error) {
+	names, err := k.contexts()
+	if err != nil {
+		return nil, err
+	}
 	config, err := k.loader().ClientConfig()
 	if !clientcmd.IsEmptyConfig(err) {
 		return config, err
 	}
-	if names, _ := k.contexts(); len(names) > 0 {
+	if len(names) > 0 {
 		return nil, fmt.Errorf("the kubeconfig has no current context with a server: choose one of %q", names)
 	}
 	if k.file != "" {

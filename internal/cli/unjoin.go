@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -29,6 +30,9 @@ good. Its copies keep running, and unjoin lists them.`,
 		Args:              oneMemberName,
 		ValidArgsFunction: completeMembers(&hub),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if options.Timeout <= 0 {
+				return errors.New("--timeout must be positive")
+			}
 			options.Name = args[0]
 			if options.Hub, options.Member, err = hubAndMember(hub, member); err != nil {
 				return err

@@ -11,14 +11,16 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
 	rbacv1apply "k8s.io/client-go/applyconfigurations/rbac/v1"
 
 	"muster.dev/muster/api/muster"
 )
 
-const tokenTimeout = 30 * time.Second
+const (
+	tokenTimeout  = 30 * time.Second
+	tokenInterval = 100 * time.Millisecond
+)
 
 var applying = metav1.ApplyOptions{FieldManager: "muster-join", Force: true}
 
@@ -40,31 +42,17 @@ func (a account) create(ctx context.Context) ([]byte, error) {
 	request := corev1apply.Secret(a.name, muster.SystemNamespace).
 		WithType(corev1.SecretTypeServiceAccountToken).
 		WithAnnotations(map[string]string{corev1.ServiceAccountNameKey: a.name})
-	var token []byte
 	// Each round applies, because the member deletes a Secret that was issued to an earlier account of this name.
-	err := wait.PollUntilContextCancel(ctx, pollInterval, true, within(tokenTimeout, errNoToken, func(ctx context.Context) (bool, error) {
+	for deadline := time.Now().Add(tokenTimeout); time.Now().Before(deadline); time.Sleep(tokenInterval) {
 		secret, err := a.member.CoreV1().Secrets(muster.SystemNamespace).Apply(ctx, request, applying)
 		if err != nil {
-			return false, err
+			return nil, err
 		}
-		token = secret.Data[corev1.ServiceAccountTokenKey]
-		return len(token) > 0, nil
-	}))
-	return token, err
-}
-
-var errNoToken = errors.New("no token was issued: is the member's kube-controller-manager running, with its token controller?")
-
-// within makes a condition fail with late once the limit has passed, without cutting a request short.
-func within(limit time.Duration, late error, condition wait.ConditionWithContextFunc) wait.ConditionWithContextFunc {
-	deadline := time.Now().Add(limit)
-	return func(ctx context.Context) (bool, error) {
-		done, err := condition(ctx)
-		if !done && err == nil && time.Now().After(deadline) {
-			return false, late
+		if token := secret.Data[corev1.ServiceAccountTokenKey]; len(token) > 0 {
+			return token, nil
 		}
-		return done, err
 	}
+	return nil, errors.New("no token was issued: is the member's kube-controller-manager running, with its token controller?")
 }
 
 // grant gives the account every right in the namespaces, or in the whole cluster if there are none, and takes away the rest.

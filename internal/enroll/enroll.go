@@ -14,12 +14,10 @@ import (
 	"k8s.io/client-go/rest"
 
 	"muster.dev/muster/internal/core/workload"
+	"muster.dev/muster/internal/view"
 )
 
-const (
-	requestTimeout = 15 * time.Second
-	pollInterval   = 100 * time.Millisecond
-)
+const requestTimeout = 15 * time.Second
 
 // Progress is told of each step. It may be nil.
 type Progress func(step string)
@@ -52,12 +50,10 @@ func connect(ctx context.Context, role string, config *rest.Config) (*server, er
 	}
 	system, err := typed.CoreV1().Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
 	switch {
-	case apierrors.IsUnauthorized(err):
-		return nil, fmt.Errorf("the %s at %s does not accept the kubeconfig's credential: %w", role, config.Host, err)
 	case apierrors.IsForbidden(err):
 		return nil, fmt.Errorf("this takes an administrator's rights in the %s at %s: %w", role, config.Host, err)
 	case err != nil:
-		return nil, fmt.Errorf("cannot reach the %s at %s: %w", role, config.Host, err)
+		return nil, fmt.Errorf("the %s at %s %w", role, config.Host, view.Explain(err))
 	}
 	return &server{Interface: typed, dynamic: untyped, host: config.Host, id: string(system.UID)}, nil
 }

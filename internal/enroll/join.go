@@ -3,10 +3,8 @@ package enroll
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -14,18 +12,15 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/apimachinery/pkg/util/wait"
 	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/client-go/rest"
 
 	"muster.dev/muster/api/karmada/cluster"
 	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/view"
 )
 
 // JoinOptions describe a member. When it has joined before, labels, place and namespaces that are left out stay as they are.
@@ -47,25 +42,28 @@ type JoinOptions struct {
 	Progress Progress
 }
 
-// Join gives the hub a service account in the member and registers the member as a Cluster, which it returns.
+// Join gives the hub a service account in the member and registers the member as a Cluster, which it returns if it waits.
 // Joining again mends whatever is missing and changes nothing else.
-func Join(ctx context.Context, o JoinOptions) (*cluster.Cluster, error) {
+func Join(ctx context.Context, o JoinOptions) (view.Cluster, error) {
 	if err := o.validate(); err != nil {
-		return nil, err
+		return view.Cluster{}, err
 	}
 	hub, err := connect(ctx, "hub", o.Hub)
 	if err != nil {
-		return nil, err
+		return view.Cluster{}, err
 	}
 	member, err := connect(ctx, "member", o.Member)
 	if err != nil {
-		return nil, err
+		return view.Cluster{}, err
 	}
 	j := joining{JoinOptions: o, hub: hub, account: account{member, hub.accountName(o.Name)}}
 	for _, step := range []func(context.Context) error{j.admit, j.createAccount, j.storeCredential, j.register} {
 		if err := step(ctx); err != nil {
-			return nil, err
+			return view.Cluster{}, err
 		}
+	}
+	if o.Wait == 0 {
+		return view.Cluster{}, nil
 	}
 	return j.awaitReady(ctx)
 }
@@ -170,115 +168,19 @@ func (j *joining) storeCredential(ctx context.Context) error {
 	return nil
 }
 
-// register writes the Cluster. A second join merges, so that labels and taints from elsewhere survive.
-func (j *joining) register(ctx context.Context) error {
-	proxy, err := j.proxyURL()
-	if err != nil {
-		return err
-	}
-	if j.Member.ServerName != "" && j.Endpoint == "" {
-		j.Progress.say("warning: a Cluster cannot carry tls-server-name; if the member's certificate is only for %s, give that name in --endpoint", j.Member.ServerName)
-	}
-	limit := strings.Join(j.Namespaces, ",")
-	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(&cluster.Spec{
-		SyncMode:                    cluster.Push,
-		ID:                          j.account.member.id,
-		APIEndpoint:                 j.endpoint(),
-		SecretRef:                   &cluster.SecretReference{Namespace: muster.SystemNamespace, Name: j.account.name},
-		InsecureSkipTLSVerification: j.Member.Insecure,
-		ProxyURL:                    proxy,
-		Provider:                    j.Provider,
-		Region:                      j.Region,
-		Zones:                       j.Zones,
-	})
-	if err != nil {
-		return err
-	}
-	object := &unstructured.Unstructured{Object: map[string]any{"spec": fields}}
-	object.SetGroupVersionKind(cluster.GroupVersion.WithKind("Cluster"))
-	object.SetName(j.Name)
-	if len(j.Labels) > 0 {
-		object.SetLabels(j.Labels)
-	}
-	if limit != "" {
-		object.SetAnnotations(map[string]string{muster.NamespacesAnnotation: limit})
-	}
-	if j.rejoined {
-		err = j.merge(ctx, object)
-	} else {
-		_, err = j.hub.dynamic.Resource(cluster.Clusters).Create(ctx, object, metav1.CreateOptions{FieldManager: applying.FieldManager})
-	}
-	if err != nil {
-		return fmt.Errorf("write Cluster %s on the hub: %w", j.Name, err)
-	}
-	return nil
-}
-
-// merge patches a Cluster, and clears what an earlier join or an unfinished unjoin set and this join does not.
-func (j *joining) merge(ctx context.Context, object *unstructured.Unstructured) error {
-	for _, path := range [][]string{
-		{"spec", "insecureSkipTLSVerification"},
-		{"spec", "proxyURL"},
-		{"metadata", "annotations", muster.NamespacesAnnotation},
-		{"metadata", "annotations", muster.EvacuateAnnotation},
-	} {
-		if _, set, _ := unstructured.NestedFieldNoCopy(object.Object, path...); !set {
-			if err := unstructured.SetNestedField(object.Object, nil, path...); err != nil {
-				return err
-			}
-		}
-	}
-	patch, err := json.Marshal(object)
-	if err != nil {
-		return err
-	}
-	_, err = j.hub.dynamic.Resource(cluster.Clusters).Patch(ctx, j.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: applying.FieldManager})
-	return err
-}
-
-// proxyURL is the kubeconfig's proxy-url. A proxy in the user's environment is not the hub's, and stays behind.
-func (j *joining) proxyURL() (string, error) {
-	if j.Member.Proxy == nil {
-		return "", nil
-	}
-	endpoint, err := url.Parse(j.endpoint())
-	if err != nil {
-		return "", err
-	}
-	proxy, err := j.Member.Proxy(&http.Request{URL: endpoint})
-	if err != nil || proxy == nil {
-		return "", err
-	}
-	if proxy.User != nil {
-		j.Progress.say("warning: the proxy's user and password are stored in the Cluster, where all who may read Clusters can see them")
-	}
-	return proxy.String(), nil
-}
-
-func (j *joining) awaitReady(ctx context.Context) (*cluster.Cluster, error) {
-	var joined cluster.Cluster
-	var why string
-	late := errors.New("late")
-	err := wait.PollUntilContextCancel(ctx, pollInterval, true, within(j.Wait, late, func(ctx context.Context) (bool, error) {
-		object, err := j.hub.dynamic.Resource(cluster.Clusters).Get(ctx, j.Name, metav1.GetOptions{})
-		if err != nil {
-			return false, err
-		}
-		joined = cluster.Cluster{}
-		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &joined); err != nil || j.Wait == 0 {
-			return true, err
+func (j *joining) awaitReady(ctx context.Context) (view.Cluster, error) {
+	why := "the hub has not answered"
+	for member, err := range watchMember(ctx, j.Hub, j.Name, j.Wait) {
+		switch {
+		case err != nil:
+			return member, fmt.Errorf("wait for %s to be ready: %w", j.Name, err)
+		case member.Ready == metav1.ConditionTrue:
+			return member, nil
 		}
 		before := why
-		if why = whyNotReady(&joined); why != "" && why != before {
+		if why = member.Reason + ": " + member.Message; why != before && member.Ready == metav1.ConditionFalse {
 			j.Progress.say("waiting for %s to be ready: %s", j.Name, why)
 		}
-		return why == "", nil
-	}))
-	switch {
-	case errors.Is(err, late):
-		return nil, fmt.Errorf("%s is registered, but not ready after %s: %s; mend that and join again, or undo it with `muster unjoin %[1]s`", j.Name, j.Wait, why)
-	case err != nil:
-		return nil, fmt.Errorf("wait for %s to be ready: %w", j.Name, err)
 	}
-	return &joined, nil
+	return view.Cluster{}, fmt.Errorf("%s is registered, but not ready after %s: %s. Mend that and join again, or undo it with `muster unjoin %[1]s`", j.Name, j.Wait, why)
 }

@@ -2,7 +2,6 @@ package enroll
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -11,17 +10,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/rest"
 
 	"muster.dev/muster/api/karmada/cluster"
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/workload"
+	"muster.dev/muster/internal/view"
 )
-
-// evacuationInterval is long because each round lists every binding.
-const evacuationInterval = 500 * time.Millisecond
 
 // UnjoinOptions say which member leaves, and what goes with it.
 type UnjoinOptions struct {
@@ -119,35 +115,28 @@ func (hub *server) evacuate(ctx context.Context, registration *cluster.Cluster, 
 	if _, err := hub.clientFor(registration.Kind).Patch(ctx, o.Name, types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
 		return fmt.Errorf("mark %s for evacuation: %w", o.Name, err)
 	}
-	var remaining []workload.Key
-	late := errors.New("late")
-	err := wait.PollUntilContextCancel(ctx, evacuationInterval, true, within(o.Timeout, late, func(ctx context.Context) (bool, error) {
-		fleet, err := hub.fleet(ctx)
-		if err != nil {
-			return false, err
+	const unfinished = "%s stays a member, marked to have its copies deleted: %s. Run this again, with or without --delete-copies, or join it again to keep it"
+	why := "the hub has not answered"
+	for member, err := range watchMember(ctx, o.Hub, o.Name, o.Timeout) {
+		switch {
+		case err != nil:
+			return fmt.Errorf("wait for the copies in %s to be deleted: %w", o.Name, err)
+		case member.Reason == view.ReasonStale:
+			return fmt.Errorf(unfinished, o.Name, "it "+member.Message)
+		case member.Ready != metav1.ConditionTrue && member.Reason != view.ReasonPending:
+			o.Progress.say("%s is not ready, so its copies cannot be deleted: %s", o.Name, member.Message)
+			return nil
 		}
-		current := fleet.named(o.Name)
-		if current == nil {
-			return false, errors.New("it was deleted meanwhile, and its copies may remain")
+		remaining, err := hub.copiesIn(ctx, o.Name)
+		if err != nil || len(remaining) == 0 {
+			return err
 		}
-		if why := whyNotReady(current); why != "" {
-			o.Progress.say("%s is not ready, so its copies cannot be deleted: %s", o.Name, why)
-			return true, nil
+		before := why
+		if why = fmt.Sprintf("%d to go, such as %s", len(remaining), remaining[0]); why != before {
+			o.Progress.say("deleting the copies in %s: %s", o.Name, why)
 		}
-		before := len(remaining)
-		if remaining, err = hub.copiesIn(ctx, o.Name); len(remaining) > 0 && len(remaining) != before {
-			o.Progress.say("deleting the copies in %s: %d to go", o.Name, len(remaining))
-		}
-		return len(remaining) == 0, err
-	}))
-	switch {
-	case errors.Is(err, late):
-		return fmt.Errorf("after %s, %s still holds %d of its copies, such as %s; `muster status -A` says why. "+
-			"It stays a member and the deletion goes on: run this again, or leave out --delete-copies", o.Timeout, o.Name, len(remaining), remaining[0])
-	case err != nil:
-		return fmt.Errorf("delete the copies in %s: %w", o.Name, err)
 	}
-	return nil
+	return fmt.Errorf(unfinished, o.Name, fmt.Sprintf("timed out after %s: %s", o.Timeout, why))
 }
 
 // copiesIn returns the objects that the bindings place in a member, or have yet to remove from it.

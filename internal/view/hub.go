@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -75,7 +74,7 @@ func (w *hubWatch) next(ctx context.Context) (*Snapshot, error) {
 	snapshot := *w.last
 	snapshot.Time, snapshot.Stale, snapshot.Confirmed = w.clock.now(), w.pulse.stale, w.pulse.confirmed
 	if err != nil {
-		snapshot.Stale = cmp.Or(snapshot.Stale, err.Error())
+		snapshot.Stale = err.Error()
 	}
 	if snapshot.Stale != "" {
 		snapshot.withdrawGoodNews()
@@ -85,10 +84,8 @@ func (w *hubWatch) next(ctx context.Context) (*Snapshot, error) {
 
 func (w *hubWatch) read(ctx context.Context) (*Snapshot, error) {
 	lease, err := w.engineLease(ctx)
-	if err := w.pulse.observe(lease, err, w.clock.now()); apierrors.IsUnauthorized(err) {
-		return nil, fmt.Errorf("the hub at %s does not accept the kubeconfig's credential: %w", w.host, err)
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot reach the hub at %s: %w", w.host, err)
+	if err := w.pulse.observe(lease, err, w.clock.now()); err != nil {
+		return nil, fmt.Errorf("the hub at %s %w", w.host, Explain(err))
 	}
 	snapshot := &Snapshot{}
 	if w.query.Parts&Workloads != 0 {
@@ -130,7 +127,12 @@ func (s *Snapshot) optional(err error) error {
 func (s *Snapshot) withdrawGoodNews() {
 	verdict := muster.Unknown.Because(ReasonStale, "was Healthy, but %s", s.Stale)
 	s.Confirmed = false
-	s.Workloads = mapped(s.Workloads, func(w Workload) Workload { return w.withoutHealthy(verdict) })
+	s.Workloads = mapped(s.Workloads, func(w Workload) Workload {
+		if w.Reason == ReasonNoPolicy && len(w.Copies) == 0 {
+			w.Verdict = muster.Unknown.Because(ReasonStale, "has no binding, and %s", s.Stale)
+		}
+		return w.withoutHealthy(verdict)
+	})
 	s.Clusters = mapped(s.Clusters, func(c Cluster) Cluster {
 		if c.Ready == metav1.ConditionTrue {
 			c.Ready, c.Reason, c.Message = metav1.ConditionUnknown, ReasonStale, "was ready, but "+s.Stale

@@ -60,7 +60,7 @@ func (p *pulse) observe(lease *coordinationv1.Lease, err error, now time.Time) e
 	case apierrors.IsForbidden(err):
 		p.stale = fmt.Sprintf("you may not read Lease %s/%s, which says whether an engine is running", muster.SystemNamespace, muster.EngineLease)
 	case err != nil:
-		p.stale = "the hub does not answer: " + err.Error()
+		p.confirmed = false
 		return err
 	default:
 		p.stale = lapse(lease, now)

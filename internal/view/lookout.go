@@ -2,13 +2,10 @@ package view
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -62,22 +59,16 @@ type lookout struct {
 func (l *lookout) run(ctx context.Context, report func(*sighting)) {
 	l.last.Cluster = Cluster{Name: l.name, Kind: "Context"}
 	if err := l.connect(); err != nil {
-		report(l.silent("BadKubeconfig", err))
+		report(l.silent("BadKubeconfig", err.Error()))
 		return
 	}
 	for {
 		seen, err := l.look(ctx)
-		switch {
-		case err == nil:
+		if err == nil {
 			l.last, l.heardAt = *seen, time.Now()
-		case apierrors.IsUnauthorized(err):
-			seen = l.silent("Unauthorized", fmt.Errorf("does not accept the kubeconfig's credential: %w", err))
-		case apierrors.IsForbidden(err):
-			seen = l.silent("Forbidden", err)
-		case errors.Is(err, context.DeadlineExceeded):
-			seen = l.silent("Unreachable", fmt.Errorf("%s did not answer within %s", l.host, l.Timeout))
-		default:
-			seen = l.silent("Unreachable", err)
+		} else {
+			failure := Explain(err)
+			seen = l.silent(failure.Reason, l.host+" "+failure.Message)
 		}
 		report(seen)
 		if seen.isHub || !l.changed.next(ctx) {
@@ -99,10 +90,10 @@ func (l *lookout) connect() error {
 	return err
 }
 
-func (l *lookout) silent(reason string, err error) *sighting {
+func (l *lookout) silent(reason, message string) *sighting {
 	seen := l.last
-	seen.silence = &workload.Silence{Reason: reason, Message: err.Error(), LastSeen: l.heardAt}
-	seen.Ready, seen.Reason, seen.Message, seen.LastSeen = metav1.ConditionFalse, reason, err.Error(), lastSeen(seen.silence)
+	seen.silence = &workload.Silence{Reason: reason, Message: message, LastSeen: l.heardAt}
+	seen.Ready, seen.Reason, seen.Message, seen.LastSeen = metav1.ConditionFalse, reason, message, lastSeen(seen.silence)
 	return &seen
 }
 

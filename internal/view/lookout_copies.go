@@ -96,7 +96,7 @@ func (l *lookout) readCopies(ctx context.Context, seen *sighting, all []followed
 	for _, objects := range all {
 		switch err := objects.await(ctx); {
 		case ctx.Err() != nil:
-			return fmt.Errorf("did not list its %s within %s", objects.resource, listPatience*l.Timeout)
+			return fmt.Errorf("its list of %s took over %s", objects.resource, listPatience*l.Timeout)
 		case apierrors.IsNotFound(err):
 			continue
 		case err != nil:

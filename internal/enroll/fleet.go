@@ -2,22 +2,25 @@ package enroll
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
 
 	"muster.dev/muster/api/karmada/cluster"
 	"muster.dev/muster/api/kubefed"
+	"muster.dev/muster/internal/view"
 )
 
 const kubeFedKind = "KubeFedCluster"
 
-// fleet is the hub's Clusters, then its KubeFedClusters, whose name, endpoint and conditions have the same form.
+// fleet is the hub's Clusters, then its KubeFedClusters, whose name and endpoint have the same form.
 type fleet struct {
 	members []cluster.Cluster
 	// servesCluster is false on a server without the Cluster CRD.
@@ -75,14 +78,27 @@ func registers(registration *cluster.Cluster, id, endpoint string) bool {
 	return strings.TrimSuffix(registration.Spec.APIEndpoint, "/") == strings.TrimSuffix(endpoint, "/")
 }
 
-// whyNotReady is empty for a member that is ready as it is now registered.
-func whyNotReady(registration *cluster.Cluster) string {
-	ready := meta.FindStatusCondition(registration.Status.Conditions, cluster.ConditionReady)
-	switch {
-	case ready == nil, ready.ObservedGeneration != 0 && ready.ObservedGeneration < registration.Generation:
-		return "the engine has not tried it yet"
-	case ready.Status == metav1.ConditionTrue:
-		return ""
+// watchMember yields a member as `muster clusters` shows it, a few times a second, until the limit has passed.
+func watchMember(ctx context.Context, hub *rest.Config, name string, limit time.Duration) iter.Seq2[view.Cluster, error] {
+	return func(yield func(view.Cluster, error) bool) {
+		limited, cancel := context.WithTimeout(ctx, limit)
+		defer cancel()
+		for snapshot, err := range (view.Hub{Config: hub, Timeout: requestTimeout}).Watch(limited, view.Query{Parts: view.Clusters}) {
+			if err != nil {
+				yield(view.Cluster{}, err)
+				return
+			}
+			i := slices.IndexFunc(snapshot.Clusters, func(c view.Cluster) bool { return c.Name == name })
+			if i < 0 {
+				yield(view.Cluster{}, errors.New("it was deleted meanwhile"))
+				return
+			}
+			if !yield(snapshot.Clusters[i], nil) {
+				return
+			}
+		}
+		if ctx.Err() != nil {
+			yield(view.Cluster{}, errors.New("interrupted"))
+		}
 	}
-	return ready.Reason + ": " + ready.Message
 }

@@ -81,7 +81,8 @@ type HealthCheck struct {
 	Message string `json:"message,omitempty"`
 }
 
-// CounterRule has an integer expression per counter. One that reads an absent field gives zero.
+// CounterRule has an integer expression per counter. One that reads an absent field gives zero,
+// except desired: then the object has no counters.
 type CounterRule struct {
 	// Desired replicas are wanted.
 	Desired string `json:"desired"`

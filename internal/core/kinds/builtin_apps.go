@@ -1,6 +1,11 @@
 package kinds
 
-import "muster.dev/muster/api/muster"
+import (
+	"strconv"
+	"strings"
+
+	"muster.dev/muster/api/muster"
+)
 
 // judgeReplicas is the rule for every replicated kind. held replicas are kept on an old template on purpose.
 func judgeReplicas(r *muster.Replicas, held int32) muster.Verdict {
@@ -94,11 +99,17 @@ func judgeStatefulSet(s *subject) muster.Verdict {
 	return verdict
 }
 
+// heldByStrategy is how many replicas may stay on an old template. Custom kinds borrow these fields, and allow a percentage.
 func heldByStrategy(s *subject) int32 {
-	if s.spec.text("updateStrategy", "type") == "OnDelete" {
+	strategy := s.spec.at("updateStrategy")
+	if strategy.text("type") == "OnDelete" {
 		return s.replicas.Desired
 	}
-	return s.spec.count("updateStrategy", "rollingUpdate", "partition")
+	if percent, ok := strings.CutSuffix(strategy.text("partition"), "%"); ok {
+		share, _ := strconv.ParseInt(percent, 10, 8) // zero when malformed
+		return clamp((share*int64(s.replicas.Desired) + 99) / 100)
+	}
+	return strategy.countOr(strategy.count("partition"), "rollingUpdate", "partition")
 }
 
 func countDaemonSet(s *subject) (*muster.Replicas, error) {

@@ -14,8 +14,7 @@ func backed(judge func(*subject) muster.Verdict) func(*subject) muster.Verdict {
 		case s.finished:
 		case verdict.State == muster.Healthy && s.outdated():
 			return notObserved(s)
-		// Some controllers move observedGeneration only on success, and date a failure in its condition.
-		case verdict.State == muster.Degraded && s.outdated() && !slices.ContainsFunc(s.conditions, s.describedBy):
+		case verdict.State == muster.Degraded && !s.failureIsCurrent():
 			return notObserved(s)
 		}
 		return verdict
@@ -25,6 +24,11 @@ func backed(judge func(*subject) muster.Verdict) func(*subject) muster.Verdict {
 // outdated reports whether the status, or the condition that sums it up, describes an older generation.
 func (s *subject) outdated() bool {
 	return s.stale() || s.predates(s.conditions.named("Ready"))
+}
+
+// failureIsCurrent allows for controllers that move observedGeneration only on success, and date a failure in its condition.
+func (s *subject) failureIsCurrent() bool {
+	return !s.outdated() || slices.ContainsFunc(s.conditions, func(c condition) bool { return c.generation >= s.generation })
 }
 
 func (s *subject) predates(c condition) bool { return c.generation > 0 && c.generation < s.generation }

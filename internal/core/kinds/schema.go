@@ -10,8 +10,8 @@ import (
 type Schema struct {
 	// HasStatus is false when the schema leaves no room for a controller to report.
 	HasStatus bool
-	// ObservesGeneration is true when the status has a field for the generation that it describes.
-	ObservesGeneration bool
+	// HasPodTemplate is true when spec.template has containers.
+	HasPodTemplate bool
 	// CountsReady is true when the status has readyReplicas, so that its absence means zero.
 	CountsReady bool
 	// CountsAvailable is the same for availableReplicas.
@@ -42,8 +42,8 @@ func schemaOfVersion(version *apiextensionsv1.CustomResourceDefinitionVersion) *
 		status, declared := root.Properties["status"]
 		// Scaffolded definitions declare a status with no fields, from which the API server prunes everything.
 		schema.HasStatus = declared && holdsAnything(&status) || !declared && keepsUnknown(root)
+		_, schema.HasPodTemplate = root.Properties["spec"].Properties["template"].Properties["spec"].Properties["containers"]
 		has := func(name string) bool { _, ok := status.Properties[name]; return ok }
-		schema.ObservesGeneration = has("observedGeneration")
 		schema.CountsReady = has("readyReplicas")
 		schema.CountsAvailable = has("availableReplicas")
 		schema.CountsUpdated = has("updatedReplicas") || has("upToDateReplicas")

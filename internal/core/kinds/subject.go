@@ -16,6 +16,8 @@ type subject struct {
 	replicas             *muster.Replicas
 	finished             bool
 	now                  time.Time
+	// gathered is what the generic rule has found, once it has looked.
+	gathered *news
 	// outranked are the rules below the one that is judging.
 	outranked []*Rule
 }

@@ -144,8 +144,10 @@ func (c *check) conclude(s *subject) muster.Verdict {
 			return ruleFailed(err)
 		}
 	}
-	if r := s.replicas; verdict.State == muster.Healthy && !s.finished && r != nil && r.Available < r.Desired {
-		return judgeReplicas(r, r.Desired)
+	if verdict.State == muster.Healthy && !s.finished && s.replicas != nil {
+		if counted := judgeReplicas(s.replicas, heldByStrategy(s)); counted.State != muster.Healthy {
+			return counted
+		}
 	}
 	return explained(verdict, s)
 }
@@ -172,7 +174,10 @@ func (c *compiler) counters(rule *muster.CounterRule) *counters {
 }
 
 func (c *counters) count(s *subject) (*muster.Replicas, error) {
-	var fault error
+	desired, fault := evaluate[int64](c.desired, s)
+	if readAbsentField(fault) {
+		return nil, nil
+	}
 	read := func(e *expression, unset int32) int32 {
 		if e == nil || fault != nil {
 			return unset
@@ -181,8 +186,8 @@ func (c *counters) count(s *subject) (*muster.Replicas, error) {
 		number, fault = orZero[int64](e, s)
 		return clamp(number)
 	}
-	r := &muster.Replicas{Desired: read(c.desired, 0), Ready: read(c.ready, 0)}
-	r.Current, r.Available = read(c.current, r.Ready), read(c.available, r.Ready)
+	r := &muster.Replicas{Desired: clamp(desired), Ready: read(c.ready, 0)}
+	r.Current, r.Available = max(read(c.current, 0), r.Ready), read(c.available, r.Ready)
 	r.UpToDate = read(c.upToDate, r.Current)
 	return r, fault
 }

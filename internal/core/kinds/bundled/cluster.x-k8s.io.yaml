@@ -47,7 +47,9 @@ spec:
   targets:
   - {group: cluster.x-k8s.io, kinds: [Cluster]}
   counters:
-    desired: cel.bind(s, status.?v1beta2.orValue(status), s.?controlPlane.desiredReplicas.hasValue() ? s.controlPlane.desiredReplicas + s.?workers.desiredReplicas.orValue(0) : s.workers.desiredReplicas)
+    desired: >-
+      cel.bind(s, status.?v1beta2.orValue(status),
+        s.?controlPlane.desiredReplicas.hasValue() ? s.controlPlane.desiredReplicas + s.?workers.desiredReplicas.orValue(0) : s.workers.desiredReplicas)
     current: cel.bind(s, status.?v1beta2.orValue(status), s.?controlPlane.replicas.orValue(0) + s.?workers.replicas.orValue(0))
     ready: cel.bind(s, status.?v1beta2.orValue(status), s.?controlPlane.readyReplicas.orValue(0) + s.?workers.readyReplicas.orValue(0))
     upToDate: cel.bind(s, status.?v1beta2.orValue(status), s.?controlPlane.upToDateReplicas.orValue(0) + s.?workers.upToDateReplicas.orValue(0))

@@ -164,7 +164,9 @@ func (j *hubJob) deferCleanup(conditions []batchv1.JobCondition) {
 // cronJobStatus is that of the most telling copy, since times from different clusters would together read as a failed run.
 func cronJobStatus(h *hub) any {
 	var chosen batchv1.CronJobStatus
-	lead := h.first(func(t *target) bool { return t.Delivery == workload.Applied && t.Reading != nil && t.Reading.State == muster.Degraded })
+	lead := h.first(func(t *target) bool {
+		return t.Delivery == workload.Applied && t.Reading != nil && t.Reading.State == muster.Degraded
+	})
 	for _, t := range h.targets {
 		if lead != nil && t != lead {
 			continue

@@ -80,7 +80,9 @@ func podRank(status corev1.PodStatus) int {
 	}, true)
 }
 
-func isOver(phase corev1.PodPhase) bool { return phase == corev1.PodSucceeded || phase == corev1.PodFailed }
+func isOver(phase corev1.PodPhase) bool {
+	return phase == corev1.PodSucceeded || phase == corev1.PodFailed
+}
 
 func crashLooping(status corev1.PodStatus) bool {
 	return status.Phase == corev1.PodRunning && slices.ContainsFunc(status.ContainerStatuses, func(c corev1.ContainerStatus) bool {

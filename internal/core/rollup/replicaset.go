@@ -23,8 +23,11 @@ func replicaSetStatus(h *hub) any {
 		failure = []condition{because(replicaFailure, metav1.ConditionTrue, *h.Failed)}
 	}
 	h.failed = failure != nil
-	unfinished := func(t *target) bool { return wanted == 0 && min(available(t), labelled(t)) < t.replicas.Desired }
-	misleading := !h.failed && r.Available >= wanted && (!h.settled() || h.first(unfinished) != nil)
+	// Counters cannot fall short of zero, yet an override or an autoscaler may want replicas where the hub wants none.
+	misleading := !h.failed && r.Available >= wanted && (!h.settled() || h.lack(available) > 0)
+	unfinished := func(t *target) bool {
+		return wanted == 0 && h.Object.GetKind() == "ReplicaSet" && min(available(t), labelled(t)) < t.replicas.Desired
+	}
 	return appsv1.ReplicaSetStatus{
 		ObservedGeneration:   h.observe(misleading),
 		Replicas:             r.Current,

@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"muster.dev/muster/examples"
+	"muster.dev/muster/internal/sandbox"
+	"muster.dev/muster/internal/sandbox/cluster"
+)
+
+// maxDemoMembers keeps a slip of the finger from filling the machine: each member is an API server.
+const maxDemoMembers = 20
+
+type demo struct {
+	genericiooptions.IOStreams
+	// dirFlag is empty for the default folder.
+	dirFlag string
+	members int
+	once    bool
+}
+
+func newDemoCommand(streams genericiooptions.IOStreams) *cobra.Command {
+	d := &demo{IOStreams: streams}
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Try muster on a hub and members that run on this machine",
+		Long: `Start a hub and members on this machine, deliver an example, and print its status.
+
+The API servers and workload controllers are Kubernetes' own. The nodes are simulated: no container runs.
+Each demo starts afresh.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return d.run(cmd.Context()) },
+	}
+	cmd.PersistentFlags().StringVar(&d.dirFlag, "dir", "", "folder for the demo's kubeconfig, data and logs (default ~/.muster/demo)")
+	cmd.Flags().IntVar(&d.members, "members", 3, "number of members")
+	cmd.Flags().BoolVar(&d.once, "once", false, "stop after printing the status")
+	cmd.AddCommand(
+		d.linkCommand("cut", "Take a member of the running demo off the network", "is cut off", sandbox.Cut),
+		d.linkCommand("restore", "Put a member of the running demo back on the network", "is back", sandbox.Restore),
+	)
+	return cmd
+}
+
+func (d *demo) dir() (string, error) { return dirOrDefault(d.dirFlag, "demo", "--dir") }
+
+func (d *demo) run(ctx context.Context) error {
+	fleet, err := d.start(ctx)
+	if err == nil {
+		defer fleet.Close()
+		err = d.deliver(ctx, fleet)
+	}
+	switch {
+	case ctx.Err() != nil:
+		return errors.New("interrupted; the demo has stopped")
+	case err != nil || d.once:
+		return err
+	}
+	d.suggest(fleet)
+	return fleet.Wait(ctx)
+}
+
+func (d *demo) start(ctx context.Context) (*sandbox.Fleet, error) {
+	if d.members < 1 || d.members > maxDemoMembers {
+		return nil, fmt.Errorf("--members must be from 1 to %d", maxDemoMembers)
+	}
+	dir, err := d.dir()
+	if err != nil {
+		return nil, err
+	}
+	binary, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	return sandbox.Start(ctx, sandbox.Options{Binary: binary, Dir: dir, Members: sandbox.Members(d.members), Progress: d.ErrOut})
+}
+
+func (d *demo) deliver(ctx context.Context, fleet *sandbox.Fleet) error {
+	fmt.Fprintf(d.ErrOut, "Joining %s\n", strings.Join(fleet.Members(), ", "))
+	if err := fleet.Join(ctx, fleet.Members()...); err != nil {
+		return err
+	}
+	fmt.Fprintln(d.ErrOut, "Applying the example: the Deployment nginx and a policy that runs it everywhere")
+	if err := fleet.Apply(ctx, examples.Demo); err != nil {
+		return err
+	}
+	fmt.Fprint(d.Out, "\n$ muster status deploy/nginx --wait\n")
+	status := newRootCommand(d.IOStreams)
+	status.PersistentPreRunE = nil // logging is set up already
+	status.SetArgs([]string{"status", "deploy/nginx", "--wait", "--timeout=2m", "--kubeconfig", fleet.Kubeconfig()})
+	return status.ExecuteContext(ctx)
+}
+
+func (d *demo) suggest(fleet *sandbox.Fleet) {
+	dirFlag := ""
+	if d.dirFlag != "" {
+		dirFlag = " --dir " + shellQuote(fleet.Dir())
+	}
+	fmt.Fprintf(d.Out, `
+The demo runs until Ctrl-C. In another terminal, try:
+
+  export KUBECONFIG=%[1]s
+  kubectl get rb
+  kubectl --context %[2]s get pods
+
+  # Break the image, read the cause, and mend it.
+  kubectl set image deploy/nginx nginx=nginx:typo
+  muster status deploy/nginx --wait
+  kubectl set image deploy/nginx nginx=nginx:1.29
+
+  # Take a member away, see it turn Unknown within 15 s, and bring it back.
+  muster demo cut %[2]s%[3]s
+  muster status deploy/nginx
+  muster demo restore %[2]s%[3]s
+`, shellQuote(fleet.Kubeconfig()), fleet.Members()[0], dirFlag)
+}
+
+var plainWord = regexp.MustCompile(`^[\w./-]+$`)
+
+func shellQuote(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+func (d *demo) linkCommand(verb, short, outcome string, act func(ctx context.Context, dir, name string) error) *cobra.Command {
+	return &cobra.Command{
+		Use:   verb + " NAME",
+		Short: short,
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir, err := d.dir()
+			if err != nil {
+				return err
+			}
+			if err := act(cmd.Context(), dir, args[0]); err != nil {
+				return err
+			}
+			_, err = fmt.Fprintln(d.Out, args[0], outcome)
+			return err
+		},
+	}
+}
+
+// newSandboxMemberCommand is how a sandbox runs each member, since a process can hold only one API server.
+func newSandboxMemberCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:    sandbox.MemberCommand + " DIR",
+		Hidden: true,
+		Args:   cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return unlessInterrupted(cmd.Context(), cluster.Run(cmd.Context(), args[0]))
+		},
+	}
+}

@@ -1,0 +1,124 @@
+package nodes
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/distribution/reference"
+	corev1 "k8s.io/api/core/v1"
+)
+
+// The annotations that steer a pod. They may stand on the pod, its namespace or its node, and the last of these wins.
+const (
+	startDelayAnnotation = "sandbox.muster.dev/start-delay"
+	stopDelayAnnotation  = "sandbox.muster.dev/stop-delay"
+	pullAnnotation       = "sandbox.muster.dev/pull"
+	readyAnnotation      = "sandbox.muster.dev/ready"
+	runForAnnotation     = "sandbox.muster.dev/run-for"
+	exitCodeAnnotation   = "sandbox.muster.dev/exit-code"
+	oomKillAnnotation    = "sandbox.muster.dev/oom-kill"
+)
+
+// forever is longer than any sandbox runs, and short enough to add to.
+const forever = 10 * 365 * 24 * time.Hour
+
+// steering is the annotations that bear on one pod. A value that does not parse counts as absent.
+type steering map[string]string
+
+func (s steering) duration(key string) (time.Duration, bool) {
+	if s[key] == "forever" {
+		return forever, true
+	}
+	d, err := time.ParseDuration(s[key])
+	return d, err == nil
+}
+
+// run is what a container does once it has started.
+type run struct {
+	lasts     time.Duration
+	exitCode  int32
+	oomKilled bool
+}
+
+// steer lays the annotations over what the container's command would do.
+func (s steering) steer(r run) run {
+	if code, err := strconv.ParseUint(s[exitCodeAnnotation], 10, 8); err == nil {
+		r = run{exitCode: int32(code)}
+	}
+	if s[oomKillAnnotation] == "true" {
+		r = run{exitCode: 137, oomKilled: true}
+	}
+	if d, ok := s.duration(runForAnnotation); ok {
+		r.lasts = d
+	}
+	return r
+}
+
+var (
+	statementPattern = regexp.MustCompile(`(&&|\|\||[;\n]|^)([^;\n&|]*)`)
+	endlessPattern   = regexp.MustCompile(`^(while (true|:|sleep .*)|tail -[fF].*|sleep inf(inity)?)$`)
+)
+
+// interpret guesses what a command does. It follows sleep, exit and false through `;`, `&&` and `||`, and
+// takes any other program to succeed at once, or, as the last program of a server, to run forever.
+func interpret(command []string, server bool) run {
+	if i := slices.IndexFunc(command, func(word string) bool { return slices.Contains([]string{"-c", "-ec", "-ce"}, word) }); i >= 0 {
+		command = command[i+1:]
+	}
+	var r run
+	serving := server
+	for _, match := range statementPattern.FindAllStringSubmatch(strings.Join(command, " "), -1) {
+		operator, words := match[1], strings.Fields(match[2])
+		if len(words) == 0 || operator == "&&" && r.exitCode != 0 || operator == "||" && r.exitCode == 0 {
+			continue
+		}
+		if endlessPattern.MatchString(strings.Join(words, " ")) {
+			return run{lasts: forever}
+		}
+		switch program, argument := path.Base(words[0]), words[len(words)-1]; program {
+		case "exit":
+			if code, err := strconv.ParseUint(argument, 10, 8); err == nil {
+				r.exitCode = int32(code)
+			}
+			return r
+		case "false":
+			r.exitCode, serving = 1, false
+		case "sleep":
+			r.lasts, r.exitCode, serving = min(r.lasts+sleepTime(argument), forever), 0, false
+		default:
+			r.exitCode, serving = 0, server
+		}
+	}
+	if serving {
+		r.lasts = forever
+	}
+	return r
+}
+
+func sleepTime(argument string) time.Duration {
+	for _, text := range []string{argument, argument + "s"} {
+		if d, err := time.ParseDuration(text); err == nil {
+			return min(d, forever)
+		}
+	}
+	return forever
+}
+
+var absentImagePattern = regexp.MustCompile(`does-?not-?exist|non-?existent|no-?such|typo`)
+
+// canPull takes every image to exist unless its name says otherwise.
+func (s steering) canPull(image reference.Named) bool {
+	return s[pullAnnotation] != "fail" && !absentImagePattern.MatchString(image.String())
+}
+
+// probeFailure says whether a readiness probe fails, and with what output.
+func (s steering) probeFailure(probe *corev1.Probe) (output string, fails bool) {
+	if probe != nil && probe.Exec != nil {
+		return "", s[readyAnnotation] == "false" || s[readyAnnotation] != "true" && interpret(probe.Exec.Command, false).exitCode != 0
+	}
+	return "HTTP probe failed with statuscode: 503", s[readyAnnotation] == "false"
+}

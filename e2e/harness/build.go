@@ -1,0 +1,62 @@
+package harness
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+
+	// With these imports `go test` compiles nearly all of both programs before its time limit starts,
+	// and forgets a cached result when one of them changes.
+	_ "k8s.io/kubectl/pkg/cmd"
+
+	_ "muster.dev/muster/internal/cli"
+)
+
+// programs are the paths of the two binaries that tests run.
+type programs struct{ muster, kubectl string }
+
+// build puts the programs in the checkout's bin/e2e, where one that is up to date is not linked again.
+var build = sync.OnceValues(func() (programs, error) {
+	root, err := goCommand("list", "-m", "-f", "{{.Dir}}", "muster.dev/muster")
+	if err != nil {
+		return programs{}, err
+	}
+	dir := filepath.Join(root, "bin", "e2e")
+	if err := os.MkdirAll(dir, 0o750); err != nil {
+		return programs{}, err
+	}
+	// Test packages run side by side.
+	lock, err := os.Open(dir)
+	if err != nil {
+		return programs{}, err
+	}
+	defer lock.Close()
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+		return programs{}, err
+	}
+
+	built := programs{muster: filepath.Join(dir, "muster"), kubectl: filepath.Join(dir, "kubectl")}
+	args := []string{"build", "-buildvcs=false", "-ldflags=-w", "-o", dir, "muster.dev/muster/e2e/harness/kubectl"}
+	if given := os.Getenv("MUSTER_BIN"); given == "" {
+		args = append(args, "muster.dev/muster/cmd/muster")
+	} else if built.muster, err = filepath.Abs(given); err != nil {
+		return programs{}, err
+	}
+	_, err = goCommand(args...)
+	return built, err
+})
+
+func goCommand(args ...string) (string, error) {
+	cmd := exec.CommandContext(context.Background(), "go", args...)
+	cmd.Stderr = os.Stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", cmd, err)
+	}
+	return strings.TrimSpace(string(out)), nil
+}

@@ -42,11 +42,16 @@ func customStatus(h *hub) any {
 	return fitted
 }
 
-// unfinishedCustom is true of a copy that kstatus or muster would wait for. Neither waits for one that it cannot read.
+// unfinishedCustom takes a copy's own word where it speaks kstatus's language. Where it does not, kstatus would take it
+// for done whatever it said, so muster's verdict decides. Nobody waits for a status that nobody understands.
 func unfinishedCustom(t *target) bool {
-	state := t.Verdict.State
-	return state == muster.Degraded || state == muster.Missing || state == muster.Progressing || t.condition(reconciling).isTrue() ||
-		t.condition("Ready") != nil && !t.condition("Ready").isTrue()
+	if t.condition(reconciling).isTrue() {
+		return true
+	}
+	if t.condition("Ready") != nil {
+		return !t.says("Ready").isTrue()
+	}
+	return slices.Contains([]muster.State{muster.Degraded, muster.Missing, muster.Progressing}, t.Verdict.State)
 }
 
 func holdsBack(status map[string]any) bool {

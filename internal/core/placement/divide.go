@@ -58,9 +58,7 @@ func (r *run) divide(p *plan, slots []*slot) {
 		}
 	}
 	d := division{tiers: tiersOf(slots), left: total, packs: r.aggregates()}
-	if r.fresh || !r.settled(slots, total) {
-		d.raise(func(s *slot) int64 { return min(r.capacity(s), oneIf(s.needed)) })
-	}
+	d.raise(func(s *slot) int64 { return oneIf(s.needed) })
 	d.raise(r.keeps)
 	d.raise(r.capacity)
 	if d.left > 0 {
@@ -87,14 +85,6 @@ func (r *run) divide(p *plan, slots []*slot) {
 	}
 }
 
-// settled reports whether the previous shares can all stay, and add up.
-func (r *run) settled(slots []*slot, total int64) bool {
-	for _, s := range slots {
-		total -= r.keeps(s)
-	}
-	return total == 0
-}
-
 // holders picks the slots with a share. A workload that is scaled to zero keeps its copies.
 func holders(slots []*slot, total int64) []*slot {
 	if total > 0 {
@@ -114,10 +104,9 @@ func (r *run) capacity(s *slot) int64 {
 		return 0
 	case s.standing == held:
 		most = s.had()
-	case r.byRoom && r.fresh:
-		most = s.room + max(int64(s.copy.Ready), s.had()-int64(s.copy.Unschedulable))
 	case r.byRoom:
-		most = s.room + s.had()
+		// Only ready replicas are sure to be in the member's own count, so only they add to its room.
+		most = max(s.room+int64(s.copy.Ready), s.had()-int64(s.copy.Unschedulable)*oneIf(r.fresh))
 	}
 	if s.limit != nil {
 		most = min(most, int64(s.limit.Replicas))

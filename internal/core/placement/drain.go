@@ -3,6 +3,7 @@ package placement
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"muster.dev/muster/api/karmada/policy"
 	"muster.dev/muster/api/karmada/work"
@@ -27,7 +28,7 @@ func (r *run) drain() {
 	var sources []*source
 	var tasks []work.EvictionTask
 	for _, m := range r.members {
-		m.arriving = m.target != nil && (m.was == nil || m.was.Arriving || r.divided && m.gets() > m.had())
+		m.arriving = m.target != nil && (m.was == nil || m.was.Arriving || (r.divided || r.Previous.Divided) && m.gets() > m.had())
 		switch s := r.sourceOf(m); {
 		case s == nil:
 		case abandons(&s.task):
@@ -119,6 +120,12 @@ func (m *member) available() int64 {
 	return int64(m.copy.Available)
 }
 
+// up reports whether a target runs its share. An override may have made that smaller, so good news since the move began counts too.
+func (m *member) up(began time.Time) bool {
+	complete := m.available() >= m.gets()
+	return m.audible() && (m.copy.State == muster.Healthy && (complete || m.copy.Since.After(began)) || m.copy.State == muster.Suspended && complete)
+}
+
 // keepReplicas has the sources run as many extra replicas as the targets lack, but no more than are on the move.
 func (r *run) keepReplicas(sources []*source) []*source {
 	var lacking, moving int64
@@ -129,7 +136,10 @@ func (r *run) keepReplicas(sources []*source) []*source {
 			moving += count(m.task.Replicas)
 		}
 	}
-	left := min(lacking, moving)
+	left := lacking
+	if r.Previous.Divided {
+		left = min(left, moving)
+	}
 	keep := func(s *source, upTo int64) {
 		more := max(min(upTo-s.extra, left), 0)
 		s.extra += more
@@ -147,20 +157,26 @@ func (r *run) keepReplicas(sources []*source) []*source {
 
 // keepCopies keeps whole copies while a new target is not up. It also keeps a working copy while no target is.
 func (r *run) keepCopies(sources []*source) []*source {
+	var began time.Time
+	for _, s := range sources {
+		if s.task.CreationTimestamp.After(began) {
+			began = s.task.CreationTimestamp.Time
+		}
+	}
 	var targets, up int
 	for _, m := range r.members {
 		if m.target == nil {
 			continue
 		}
 		targets++
-		switch state := m.copy.State; {
-		case m.audible() && (state == muster.Healthy || state == muster.Suspended && m.available() >= m.gets()):
+		switch {
+		case m.up(began):
 			up++
 		case m.arriving:
 			return sources
 		}
 	}
 	return slices.DeleteFunc(sources, func(s *source) bool {
-		return targets == 0 || up > 0 || s.was != nil && s.copy.State != muster.Healthy
+		return targets == 0 || up > 0 || s.was != nil && s.copy.State != muster.Healthy && s.available() == 0
 	})
 }

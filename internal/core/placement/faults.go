@@ -174,19 +174,9 @@ func (r *run) assessCopy(m *member, paused bool) {
 	if m.backOff != nil && !r.due(m.backOff.Until.Time) {
 		m.limit = m.backOff
 	}
-	if m.was != nil && m.audible() && !m.copy.Finished {
+	if m.audible() && !m.copy.Finished {
 		r.assessFit(m)
-		if r.Failover != nil && r.Failover.Application != nil && m.copy.State == muster.Degraded {
-			m.close(failed)
-			wait := defaultToleration
-			if n := r.Failover.Application.DecisionConditions.TolerationSeconds; n != nil {
-				wait = seconds(int64(*n))
-			}
-			if !paused && r.due(m.copy.Since.Add(wait)) {
-				m.fail(applicationFailure, failed)
-				r.restrict(m, 0, applicationFailure)
-			}
-		}
+		r.assessHealth(m, paused)
 	}
 	switch {
 	case m.limit == nil || m.limit.Replicas > 0 || m.was != nil:
@@ -197,15 +187,31 @@ func (r *run) assessCopy(m *member, paused bool) {
 	}
 }
 
+func (r *run) assessHealth(m *member, paused bool) {
+	if r.Failover == nil || r.Failover.Application == nil || m.copy.State != muster.Degraded {
+		return
+	}
+	m.close(failed)
+	wait := defaultToleration
+	if n := r.Failover.Application.DecisionConditions.TolerationSeconds; n != nil {
+		wait = seconds(int64(*n))
+	}
+	if m.was != nil && !paused && r.due(m.copy.Since.Add(wait)) {
+		m.fail(applicationFailure, failed)
+		r.restrict(m, 0, applicationFailure)
+	}
+}
+
 func (r *run) assessFit(m *member) {
 	if !r.divided || r.Completions != nil || m.copy.Unschedulable == 0 || !r.due(m.copy.UnschedulableSince.Add(unschedulableWait)) {
 		return
 	}
-	if m.limit != nil && !r.due(m.limit.Since.Add(unschedulableWait)) {
-		return // the pods that were counted last time may not be gone yet
-	}
-	// A rolling update's surge can be pending while the whole share runs.
-	if fits := max(int64(m.copy.Ready), m.had()-int64(m.copy.Unschedulable)); fits < m.had() {
+	switch fits := max(int64(m.copy.Ready), m.had()-int64(m.copy.Unschedulable)); {
+	case fits >= m.had():
+		m.close(roomless) // its whole share runs, and a rolling update's surge is pending
+	case m.limit != nil && !r.due(m.limit.Since.Add(unschedulableWait)):
+		// The pods that were counted last time may not be gone yet.
+	default:
 		r.restrict(m, int32(fits), unschedulable)
 	}
 }
@@ -223,9 +229,9 @@ func (r *run) restrict(m *member, replicas int32, reason string) {
 }
 
 // rememberFaults stores the limits that moved something. The others are found again for as long as they hold.
-func (r *run) rememberFaults() {
+func (r *run) rememberFaults(p plan) {
 	for _, m := range r.members {
-		shrank := m.was != nil && (m.target == nil || r.divided && m.gets() < m.had())
+		shrank := !p.kept && m.was != nil && (m.target == nil || r.divided && m.gets() < m.had())
 		if shrank && m.standing == failing && r.Preference == nil {
 			r.next.FailedOver = true
 		}

@@ -38,20 +38,27 @@ func atLeastOneEach(slots []*slot, n int64) {
 	apportion(slots, max(n-floor*int64(len(slots)), 0))
 }
 
-func (r *run) startedJob() bool {
-	return r.divided && r.Preference == nil && r.Completions != nil && (len(r.Previous.Clusters) > 0 || r.Previous.RetiredCompletions > 0)
+// started reports whether a Job runs somewhere, or has done some of its work.
+func (r *run) started() bool {
+	return r.retired() > 0 || slices.ContainsFunc(r.members, func(m *member) bool { return m.was != nil })
+}
+
+// retired counts the completions that ended in clusters which have left the fleet.
+func (r *run) retired() int32 {
+	retired := r.Previous.RetiredCompletions
+	for _, was := range r.Previous.Clusters {
+		if m := r.byName[was.Name]; (m == nil || m.Evacuating) && (r.Finished || r.Copies[was.Name].Finished) {
+			retired += int32(count(was.Completions))
+		}
+	}
+	return retired
 }
 
 // continueJob keeps a divided Job's shares, because a member's Job cannot change its completions.
 // An unfinished share that must leave its cluster moves whole, to one that has none.
 func (r *run) continueJob() plan {
 	p := plan{group: r.Previous.AffinityName, divided: true}
-	r.next.RetiredCompletions = r.Previous.RetiredCompletions
-	for _, was := range r.Previous.Clusters {
-		if m := r.byName[was.Name]; (m == nil || m.Evacuating) && (r.Finished || r.Copies[was.Name].Finished) {
-			r.next.RetiredCompletions += int32(count(was.Completions))
-		}
-	}
+	r.next.RetiredCompletions = r.retired()
 	spare := r.slotsWhere(func(m *member) bool { return !r.Finished && m.was == nil && m.standing == open })
 	slices.SortFunc(spare, r.byPreference)
 	explain(spare, late)

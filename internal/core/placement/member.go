@@ -2,6 +2,7 @@ package placement
 
 import (
 	"math"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -86,9 +87,6 @@ func (r *run) enrol() {
 	all := make([]member, len(r.Fleet))
 	r.members, r.byName = make([]*member, len(all)), make(map[string]*member, len(all))
 	targets, tasks, backOffs := r.Previous.Clusters, r.Previous.GracefulEvictionTasks, r.Previous.BackOffs
-	if r.fresh {
-		backOffs = nil
-	}
 	for i, c := range r.Fleet {
 		m := &all[i]
 		m.Cluster = c
@@ -114,6 +112,19 @@ func (r *run) enrol() {
 		}
 	}
 	r.members = concerned
+	r.recall()
+}
+
+// recall makes the draining clusters targets again once the destinations have left the fleet.
+func (r *run) recall() {
+	if slices.ContainsFunc(r.members, func(m *member) bool { return m.was != nil }) {
+		return
+	}
+	for _, m := range r.members {
+		if m.task != nil && !abandons(m.task) {
+			m.was, m.task = &work.TargetCluster{Name: m.Name, Replicas: m.task.Replicas}, nil
+		}
+	}
 }
 
 // mix is FNV-1a, finished as in SplitMix64 so that names which differ in their last letter draw unrelated lots.
@@ -132,6 +143,9 @@ func (r *run) assess() {
 	paused := r.pauseFailover()
 	needs := r.needs()
 	for _, m := range r.members {
+		if r.fresh {
+			m.backOff = nil
+		}
 		switch {
 		case !m.selected:
 			m.demote(barred, unselected)

@@ -23,7 +23,7 @@ func Place(in Input) Decision {
 	p := r.plan()
 	r.commit(p)
 	r.drain()
-	r.rememberFaults()
+	r.rememberFaults(p)
 
 	d := Keep(r.placed(), in.Fleet)
 	d.Refusal, d.PassedOver, d.RecheckAt = p.refusal, r.passedOver(p.refusal != nil && p.kept), r.recheckAt
@@ -103,11 +103,15 @@ type run struct {
 func newRun(in *Input) *run {
 	p, was := &in.Placement, &in.Previous
 	r := &run{Input: in, groups: groupsOf(p), total: count(in.Replicas)}
+	r.enrol()
 	r.divided = in.Replicas != nil && p.ReplicaScheduling.Divides()
 	switch {
 	case in.Preference != nil:
 		r.divided, r.total = true, int64(in.Preference.Total)
-	case in.Completions != nil && (len(was.Clusters) > 0 || was.RetiredCompletions > 0):
+	case in.Completions == nil:
+	case *in.Completions == 0:
+		r.divided = false
+	case r.started():
 		r.divided = was.Divided // a Job's completions cannot change once it has started
 	}
 	r.total = max(r.total, 0)
@@ -123,7 +127,6 @@ func newRun(in *Input) *run {
 	r.fresh = r.reschedule || r.next.PlacementDigest != was.PlacementDigest
 	r.next.FailedOver = was.FailedOver && !r.fresh
 	r.lasting = r.byRoom || len(p.SpreadConstraints) > 0 || r.next.FailedOver || in.Preference != nil && !in.Preference.Rebalance
-	r.enrol()
 	return r
 }
 
@@ -181,7 +184,7 @@ func (r *run) plan() plan {
 	switch {
 	case r.Only != nil && len(r.Only) == 0:
 		return plan{divided: r.divided}
-	case r.startedJob():
+	case r.divided && r.Preference == nil && r.Completions != nil && r.started():
 		return r.continueJob()
 	case r.Finished:
 		return r.stay(nil)
@@ -189,16 +192,10 @@ func (r *run) plan() plan {
 		r.next.RescheduleTriggeredAt = r.Previous.RescheduleTriggeredAt
 		return r.stay(new(muster.Progressing.Because("WaitingForClusters", "waiting for clusters to report their types and free capacity")))
 	}
-	// As in Karmada, a workload does not return to an earlier group while the one in use fits.
-	first := 0
-	if !r.fresh {
-		first = max(0, slices.IndexFunc(r.groups, func(g group) bool { return g.name == r.Previous.AffinityName }))
-	}
-	var best plan
-	for i := 0; i < len(r.groups) && best.fit != sound; i++ {
-		if p := r.try(r.groups[(first+i)%len(r.groups)]); p.fit > best.fit {
-			best = p
-		}
+	best := r.bestGroup()
+	if best.fit == noFit && r.reschedule {
+		r.reschedule = false // the present clusters may still do
+		best = r.bestGroup()
 	}
 	switch {
 	case best.fit == noFit:
@@ -207,6 +204,20 @@ func (r *run) plan() plan {
 		return r.stay(nil)
 	}
 	r.next.WaitingSince = nil
+	return best
+}
+
+// bestGroup tries the groups in turn. As in Karmada, a workload does not return to an earlier one while its own fits.
+func (r *run) bestGroup() (best plan) {
+	first := 0
+	if !r.fresh {
+		first = max(0, slices.IndexFunc(r.groups, func(g group) bool { return g.name == r.Previous.AffinityName }))
+	}
+	for i := 0; i < len(r.groups) && best.fit != sound; i++ {
+		if p := r.try(r.groups[(first+i)%len(r.groups)]); p.fit > best.fit {
+			best = p
+		}
+	}
 	return best
 }
 
@@ -236,7 +247,7 @@ func (r *run) try(g group) plan {
 	default:
 		p.targets = r.withoutReplaced(slots)
 	}
-	if p.fit != noFit && !slices.ContainsFunc(slots, func(s *slot) bool { return s.standing != failing }) {
+	if p.fit != noFit && !slices.ContainsFunc(p.targets, func(s *slot) bool { return s.standing != failing }) {
 		p.fit = onlyFailing
 	}
 	return p
@@ -263,16 +274,15 @@ func (r *run) withoutReplaced(slots []*slot) []*slot {
 func (r *run) stay(refusal *muster.Verdict) plan {
 	p := plan{group: r.Previous.AffinityName, divided: r.divided, kept: true, refusal: refusal}
 	p.targets = r.slotsWhere(func(m *member) bool { return m.was != nil })
-	if len(p.targets) == 0 {
-		p.targets = r.slotsWhere(func(m *member) bool { return m.task != nil && !abandons(m.task) })
-	}
 	if len(p.targets) > 0 {
 		p.divided = r.Previous.Divided && (r.Replicas != nil || r.Preference != nil)
 	}
 	if p.divided {
 		resize(p.targets, r.total)
 	}
-	r.next.PlacementDigest = r.Previous.PlacementDigest
+	if r.fresh {
+		r.next.PlacementDigest = "" // so that the fresh placement is still owed
+	}
 	return p
 }
 

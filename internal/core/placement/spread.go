@@ -16,6 +16,13 @@ func (r *run) spread(slots []*slot) []*slot {
 	if len(constraints) == 0 {
 		return slots
 	}
+	if r.divided && !r.fresh {
+		// A few replicas occupy only so many groups, and need not care what becomes of the others.
+		constraints = slices.Clone(constraints)
+		for i, c := range constraints {
+			constraints[i].MinGroups = min(c.MinGroups, int(r.total))
+		}
+	}
 	slots = slices.DeleteFunc(slots, func(s *slot) bool {
 		lacks := slices.ContainsFunc(constraints, func(c policy.SpreadConstraint) bool { return !c.ByCluster() && len(valuesOf(c, s)) == 0 })
 		if lacks {

@@ -30,11 +30,11 @@ func main() {
 
 func report(out io.Writer, cases []labelled, misses string) error {
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(table, "RULES\tGROUPS\tCASES\tEXACT\tFALSELY HEALTHY\tFALSE ALARMS")
+	fmt.Fprintln(table, "RULES\tGROUPS\tCASES\tEXACT\tFALSELY HEALTHY\tFALSE ALARMS\tSUSPENDED, NOT HEALTHY")
 	for _, trial := range trials {
 		for _, part := range parts {
 			s := trial.score(cases, part.includes)
-			fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\t%s\n", trial.name, part.name, s.exact.of, s.exact, s.falselyHealthy, s.falseAlarms)
+			fmt.Fprintf(table, "%s\t%s\t%d\t%s\t%s\t%s\t%s\n", trial.name, part.name, s.exact.of, s.exact, s.falselyHealthy, s.falseAlarms, s.suspended)
 		}
 	}
 	if err := table.Flush(); err != nil || misses == "none" {

@@ -83,8 +83,10 @@ type score struct {
 	exact share
 	// falselyHealthy is out of the cases that are not labelled Healthy.
 	falselyHealthy share
-	// falseAlarms is out of those that are. An alarm is any state but Healthy and Unknown.
+	// falseAlarms is out of those that are. An alarm is Degraded, Missing or Progressing.
 	falseAlarms share
+	// suspended is out of the same. Some sources call a paused object Healthy, where muster has a word for it.
+	suspended share
 	misses      []miss
 }
 
@@ -104,7 +106,8 @@ func (t trial) score(cases []labelled, includes func(*labelled) bool) score {
 		got := t.rules.For(object.GroupVersionKind(), nil).Read(object, c.Now)
 		s.exact.count(c.accepts(got.State))
 		if c.Want == muster.Healthy {
-			s.falseAlarms.count(got.State != muster.Healthy && got.State != muster.Unknown)
+			s.falseAlarms.count(slices.Contains([]muster.State{muster.Degraded, muster.Missing, muster.Progressing}, got.State))
+			s.suspended.count(got.State == muster.Suspended)
 		} else {
 			s.falselyHealthy.count(got.State == muster.Healthy)
 		}

@@ -79,5 +79,5 @@ var statusless = map[string][]string{
 	"rbac.authorization.k8s.io": {"ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding"},
 	"resource.k8s.io":           {"DeviceClass", "ResourceClaimTemplate", "ResourceSlice"},
 	"scheduling.k8s.io":         {"PriorityClass", "Workload"},
-	"storage.k8s.io":            {"CSIDriver", "CSINode", "CSIStorageCapacity", "StorageClass", "VolumeAttributesClass"},
+	"storage.k8s.io":            {"CSIDriver", "CSIStorageCapacity", "StorageClass", "VolumeAttributesClass"},
 }

@@ -53,10 +53,13 @@ func judgeCronJob(s *subject) muster.Verdict {
 	switch {
 	case s.spec.flag("suspend"):
 		return suspended
-	case len(s.status.list("active")) == 0 && succeeded.Before(scheduled):
-		return muster.Degraded.Because("LastRunFailed", "the run of %s did not succeed", scheduled.Format(time.RFC3339))
+	case len(s.status.list("active")) > 0 || !succeeded.Before(scheduled):
+		return healthy("Scheduled")
+	case succeeded.IsZero():
+		// Its controller also records no success when Jobs are deleted the moment that they end.
+		return muster.Unknown.Because("NoSuccessRecorded", "it has run, but no run is recorded as a success")
 	}
-	return healthy("Scheduled")
+	return muster.Degraded.Because("LastRunFailed", "the run of %s did not succeed", scheduled.Format(time.RFC3339))
 }
 
 func podFinished(s *subject) (bool, error) {

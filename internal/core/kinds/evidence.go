@@ -1,6 +1,7 @@
 package kinds
 
 import (
+	"cmp"
 	"slices"
 
 	"muster.dev/muster/api/muster"
@@ -14,6 +15,8 @@ func backed(judge func(*subject) muster.Verdict) func(*subject) muster.Verdict {
 		case s.finished:
 		case verdict.State == muster.Healthy && s.outdated():
 			return notObserved(s)
+		case verdict.State == muster.Healthy:
+			s.vouch()
 		case verdict.State == muster.Degraded && !s.failureIsCurrent():
 			return notObserved(s)
 		}
@@ -37,19 +40,18 @@ func (s *subject) describedBy(c condition) bool {
 	return c.generation > 0 && c.generation >= s.generation
 }
 
-// explained fills in what a rule left unsaid about bad news, from the generic rule where that agrees.
+// explained fills in what a rule left unsaid about bad news, from the generic rule where that has some too.
 func explained(verdict muster.Verdict, s *subject) muster.Verdict {
 	if verdict.State == muster.Healthy || verdict.Message != "" {
 		return verdict
 	}
+	troubled := func(state muster.State) bool { return state == muster.Degraded || state == muster.Progressing }
 	generic := judgeGeneric(s)
-	if generic.State != verdict.State {
+	if generic.State != verdict.State && (!troubled(generic.State) || !troubled(verdict.State)) {
 		generic = muster.Verdict{Message: statusMessage(s.status)}
 	}
-	if verdict.Reason == "" {
-		verdict.Reason = generic.Reason
-	}
-	verdict.Message = generic.Message
+	verdict.Reason = cmp.Or(verdict.Reason, generic.Reason)
+	verdict.Message = cmp.Or(generic.Message, "its rule finds it "+string(verdict.State))
 	return verdict
 }
 

@@ -55,7 +55,7 @@ func judgeGeneric(s *subject) muster.Verdict {
 	case n.doubt.State != "":
 		return n.doubt
 	}
-	if s.replicas != nil {
+	if r := s.replicas; r != nil && (!s.countsOnlyCurrent || r.Current != r.Desired || r.Desired == 0) {
 		if verdict := judgeReplicas(s.replicas, heldByStrategy(s)); verdict.State != muster.Healthy || n.success.State == "" {
 			return verdict
 		}

@@ -66,8 +66,9 @@ func (c condition) verdict() muster.Verdict {
 	case holds && (polarity == neutral || polarity == busy && reason == good):
 	case holds && c.sumsUp() && reason == bad, holds && polarity == lacking && c.shortfall() == muster.Degraded:
 		return c.means(muster.Degraded)
-	case holds && c.name == "Running" && reason != bad && firstWord(c.message) != "awaiting" && strings.Contains(strings.ToLower(c.message), "reconcil"):
-		return c.means(muster.Progressing) // it is the controller that runs
+	case holds && c.name == "Running" && reason != bad && toneOf(c.message) == busy && firstWord(c.message) != "awaiting",
+		holds && c.name == "Running" && c.message == "Running reconciliation":
+		return c.means(muster.Progressing) // what runs is the controller, as in operators built on Ansible
 	case holds:
 		return c.means(stateOfTone[polarity])
 	case polarity == good || polarity == begun:

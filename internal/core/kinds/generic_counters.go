@@ -38,6 +38,13 @@ func (f fields) counterNamed(names []string) counter {
 // zeroIf stands for a counter that is known to exist, and so is absent only because zeros are left out.
 func zeroIf(exists bool) counter { return counter{given: exists} }
 
+// vouch takes a rule's word that the replicas which exist are ready, for a kind that does not count ready ones.
+func (s *subject) vouch() {
+	if s.countsOnlyCurrent {
+		s.replicas.Ready, s.replicas.Available = s.replicas.Current, s.replicas.Current
+	}
+}
+
 func (crd *Schema) count(s *subject) (*muster.Replicas, error) {
 	desired := cmp.Or(s.object.counterAt(crd.SpecReplicasPath), s.object.counterAt(specReplicas), s.status.counterNamed(desiredNames))
 	current := cmp.Or(s.object.counterAt(crd.StatusReplicasPath), s.status.counterNamed(currentNames))
@@ -50,8 +57,8 @@ func (crd *Schema) count(s *subject) (*muster.Replicas, error) {
 	if !scalable && (!desired.given || !current.given && !ready.given && len(s.status) > 0) {
 		return nil, nil
 	}
-	// A kind that counts only what exists has as many ready as its own word vouches for.
-	if !ready.given && !upToDate.given && s.news().allGood() {
+	s.countsOnlyCurrent = !ready.given && !upToDate.given
+	if s.countsOnlyCurrent && s.news().allGood() {
 		ready = current
 	}
 	current = cmp.Or(current, ready)

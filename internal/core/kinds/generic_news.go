@@ -113,6 +113,10 @@ func (n *news) readField(s *subject, status fields, name string) {
 			first, _ := value[0].(string)
 			n.add(muster.Degraded.Because("Error", "%s", cmp.Or(first, statusMessage(asFields(value[0])), "its status lists errors")))
 		}
+	case map[string]any:
+		if message := statusMessage(value); message != "" && slices.Contains(errorFields, name) {
+			n.add(muster.Degraded.Because("Error", "%s", message))
+		}
 	case string:
 		switch {
 		case value == "":
@@ -130,7 +134,7 @@ func (n *news) readField(s *subject, status fields, name string) {
 
 func readFlag(status fields, name string, set bool) muster.Verdict {
 	switch name {
-	case "ready", "healthy", "available", "applied", "synced", "succeeded", "passed", "failed":
+	case "ready", "readyToUse", "healthy", "available", "applied", "synced", "succeeded", "passed", "failed":
 		return condition{name: camelCase(name), status: conditionStatus(set), message: statusMessage(status)}.verdict()
 	}
 	return muster.Verdict{}

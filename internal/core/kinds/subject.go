@@ -16,6 +16,8 @@ type subject struct {
 	replicas             *muster.Replicas
 	finished             bool
 	now                  time.Time
+	// countsOnlyCurrent is true when the status says how many replicas exist, but not how many are ready.
+	countsOnlyCurrent bool
 	// gathered is what the generic rule has found, once it has looked.
 	gathered *news
 	// outranked are the rules below the one that is judging.

@@ -145,6 +145,7 @@ func (c *check) conclude(s *subject) muster.Verdict {
 		}
 	}
 	if verdict.State == muster.Healthy && !s.finished && s.replicas != nil {
+		s.vouch()
 		if counted := judgeReplicas(s.replicas, heldByStrategy(s)); counted.State != muster.Healthy {
 			return counted
 		}

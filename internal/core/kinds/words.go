@@ -23,18 +23,18 @@ const (
 var vocabulary = func() map[string]tone {
 	all := map[string]tone{}
 	for tone, words := range map[tone]string{
-		begun: `created initialized launched prepared resolved scheduled started`,
+		begun: `created initialized launched prepared resolved scheduled started updated`,
 		good: `accepted active admitted alive applied approved attached available bound complete completed configured connected current
 			deployed done established registered valid validated
 			finished green healthy installed issued live normal ok online operational passed passing programmed provisioned published ready
-			reachable reconciled running serving stable succeed succeeded success successful successfully sync synced synchronized up updated`,
+			reachable reconciled running serving stable succeed succeeded success successful successfully sync synced synchronized up`,
 		lacking: `inactive incomplete insufficient offline outdated partial partially stale unavailable unbound unready unsynced yellow`,
 		busy:    `await init inprogress progress queued requested retry submitted wait`,
 		halted:  `halted hibernated pause paused stopped suspend suspended`,
 		bad: `abnormal aborted backoff bad blocked broken canceled cancelled cannot conflict conflicted conflicts corrupt corrupted crash crashed
 			crashing critical dead degraded denied disconnected err errored error errors exceeded exception expired fail failed failing fails failure
 			failures fatal fault faulted forbidden illegal incompatible invalid lost misconfigured mismatch missing red refused rejected revoked stalled
-			stuck timedout timeout unable unauthorized unhealthy unreachable unrecoverable unschedulable unsuccessful unsupported`,
+			stuck terminal timedout timeout unable unauthorized unhealthy unreachable unrecoverable unschedulable unsuccessful unsupported`,
 	} {
 		for word := range strings.FieldsSeq(words) {
 			all[word] = tone

@@ -149,3 +149,7 @@ spec:
       state: Progressing
       reason: Promoting
       message: "'a proposed change is not yet active'"
+    - when: status.isTrue('Ready') && (kind != 'PromotionStrategy' || size(status.?environments.orValue([])) > 0)
+      state: Healthy
+      reason: Promoted
+    - {when: "status.isTrue('Ready')", state: Progressing, reason: NoEnvironments}

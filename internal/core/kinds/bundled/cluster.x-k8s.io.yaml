@@ -104,6 +104,22 @@ spec:
 apiVersion: muster.dev/v1alpha1
 kind: TypeRule
 metadata:
+  name: cluster-api-health-check
+spec:
+  targets:
+  - {group: cluster.x-k8s.io, kinds: [MachineHealthCheck]}
+  health:
+    checks:
+    - {when: "status.isFalse('RemediationAllowed')", state: Degraded}
+    - when: status.?currentHealthy.orValue(0) < status.?expectedMachines.orValue(0)
+      state: Progressing
+      reason: MachinesNotHealthy
+      message: "'%d of %d machines are healthy'.format([status.?currentHealthy.orValue(0), status.expectedMachines])"
+    - {when: "status.isTrue('RemediationAllowed') && !status.isTrue('Paused')", state: Healthy}
+---
+apiVersion: muster.dev/v1alpha1
+kind: TypeRule
+metadata:
   name: cluster-api-templates
 spec:
   targets:

@@ -6,7 +6,7 @@ const (
 	SystemNamespace = "muster-system"
 	// EngineLease is renewed while an engine runs. Once it lapses, every status on the hub is stale.
 	EngineLease = "muster-engine"
-	// HubConfigMap holds the hub's identity under the key "id".
+	// HubConfigMap holds the hub's identity under the key "id". While its key "suspended" is "true", nothing is written to any member.
 	HubConfigMap = "muster-hub"
 	// FieldManager owns the fields that muster writes.
 	FieldManager = "muster"
@@ -22,6 +22,10 @@ const (
 	RevisionAnnotation = "muster.dev/revision"
 	// SourceAnnotation identifies the hub object that the copy was last written from, as "UID/CREATED/GENERATION" with CREATED in Unix seconds.
 	SourceAnnotation = "muster.dev/source"
+	// OmittedAnnotation lists, comma-separated, the defaults that were left out because the member does not know them.
+	OmittedAnnotation = "muster.dev/omitted"
+	// MadeForAnnotation holds the hub's identity on a namespace that muster made on demand. Such a namespace is no copy, and stays.
+	MadeForAnnotation = "muster.dev/made-for"
 )
 
 // BindingFinalizer keeps a binding until the engine lets it go.

@@ -17,10 +17,11 @@ import (
 )
 
 const (
-	pageSize    = 500
-	pageTimeout = time.Minute
-	firstRetry  = 100 * time.Millisecond
-	lastRetry   = 3 * time.Second
+	pageSize     = 500
+	largestEvent = 16 << 20
+	pageTimeout  = time.Minute
+	firstRetry   = 100 * time.Millisecond
+	lastRetry    = 3 * time.Second
 )
 
 // feed is the list and watch of one namespace, or of all. The mirror's lock guards it.
@@ -102,21 +103,19 @@ func (m *Mirror[T]) follow(ctx context.Context, resource kube.Resource, feed *fe
 		var err error
 		if mustList {
 			err = m.list(ctx, resource, feed)
-			mustList = err != nil
 		}
 		started := time.Now()
 		if err == nil {
 			err = m.watch(ctx, resource, feed)
-			// A version that has expired, or that a restored server has yet to reach, cannot be watched from.
-			mustList = apierrors.IsResourceExpired(err) || apierrors.IsGone(err) || apierrors.HasStatusCause(err, metav1.CauseTypeResourceVersionTooLarge)
 		}
 		if ctx.Err() != nil {
 			return
 		}
-		if err == nil {
-			m.heard(feed)
-		} else {
+		// After any failure the server may be another one, restored from a backup, whose versions say nothing of ours.
+		if mustList = err != nil; mustList {
 			m.failed(feed, err)
+		} else {
+			m.heard(feed)
 		}
 		if time.Since(started) >= min(m.options.Heartbeat, lastRetry) {
 			retry = firstRetry
@@ -160,21 +159,24 @@ func (m *Mirror[T]) list(ctx context.Context, resource kube.Resource, feed *feed
 			m.endList(feed, page.ResourceVersion, unseen)
 			return nil
 		}
+		m.mu.Lock()
+		feed.heardAt = time.Now()
+		m.mu.Unlock()
 	}
 }
 
-// beginList returns the version of each object that the list must confirm.
-func (m *Mirror[T]) beginList(feed *feed) map[types.NamespacedName]string {
+// beginList returns the objects that the list must confirm.
+func (m *Mirror[T]) beginList(feed *feed) map[types.NamespacedName]bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	feed.version = ""
-	known := map[types.NamespacedName]string{}
+	known := map[types.NamespacedName]bool{}
 	for namespace, named := range m.objects {
 		if feed.namespace != "" && feed.namespace != namespace {
 			continue
 		}
 		for name, e := range named {
-			known[types.NamespacedName{Namespace: namespace, Name: name}] = e.version
+			known[types.NamespacedName{Namespace: namespace, Name: name}] = true
 			named[name] = entry[T]{value: e.value, version: e.version}
 		}
 	}
@@ -182,7 +184,7 @@ func (m *Mirror[T]) beginList(feed *feed) map[types.NamespacedName]string {
 }
 
 // endList drops what the list did not show, except for writes that came after it.
-func (m *Mirror[T]) endList(feed *feed, version string, unseen map[types.NamespacedName]string) {
+func (m *Mirror[T]) endList(feed *feed, version string, unseen map[types.NamespacedName]bool) {
 	var gone []Change[T]
 	m.mu.Lock()
 	for namespace, named := range m.objects {
@@ -191,7 +193,7 @@ func (m *Mirror[T]) endList(feed *feed, version string, unseen map[types.Namespa
 		}
 		for name, e := range named {
 			key := types.NamespacedName{Namespace: namespace, Name: name}
-			if e.ahead && !newer(e.version, version) || !e.ahead && unseen[key] != "" {
+			if e.ahead && !newer(e.version, version) || !e.ahead && unseen[key] {
 				m.store(key, entry[T]{})
 				gone = append(gone, Change[T]{Name: key, Old: e.value, Listed: true})
 			}
@@ -216,32 +218,46 @@ func (m *Mirror[T]) watch(ctx context.Context, resource kube.Resource, feed *fee
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	patience := time.Duration(*options.TimeoutSeconds) * time.Second * 3 / 2
+	started, timeout := time.Now(), time.Duration(*options.TimeoutSeconds)*time.Second
+	patience := timeout * 3 / 2
 	hung := time.AfterFunc(patience, func() { cancel(errHung) })
 	defer hung.Stop()
 
 	stream, err := resource.Watch(ctx, options)
 	if err == nil {
 		defer stream.Close()
-		err = m.consume(json.NewDecoder(stream), feed, func() { hung.Reset(patience) })
+		err = m.consume(stream, feed, func() { hung.Reset(patience) })
 	}
-	if err != nil && errors.Is(context.Cause(ctx), errHung) {
+	switch {
+	case errors.Is(context.Cause(ctx), errHung):
 		return errHung
+	case err == nil && time.Since(started) < timeout/2:
+		return errClosed
 	}
 	return err
 }
 
-var errHung = errors.New("the watch has stopped answering")
+var (
+	errHung     = errors.New("the watch has stopped answering")
+	errClosed   = errors.New("the watch was closed early")
+	errTooLarge = fmt.Errorf("the watch sent an object of more than %d MiB", largestEvent>>20)
+)
 
-func (m *Mirror[T]) consume(stream *json.Decoder, feed *feed, alive func()) error {
+func (m *Mirror[T]) consume(body io.Reader, feed *feed, alive func()) error {
+	limited := &io.LimitedReader{R: body}
+	stream := json.NewDecoder(limited)
 	for {
+		limited.N = largestEvent
 		var event struct {
 			Type   watch.EventType `json:"type"`
 			Object json.RawMessage `json:"object"`
 		}
-		if err := stream.Decode(&event); errors.Is(err, io.EOF) {
+		switch err := stream.Decode(&event); {
+		case err != nil && limited.N == 0:
+			return errTooLarge
+		case errors.Is(err, io.EOF):
 			return nil
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 		if event.Type == watch.Error {

@@ -3,6 +3,7 @@ package delivery
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"unique"
@@ -28,15 +29,33 @@ func OwnedFields(entries []metav1.ManagedFieldsEntry) Fields {
 	return Fields{}
 }
 
-// Cover reports whether the fields include all that the manifest sets.
-func (f Fields) Cover(manifest map[string]any) bool {
+// Cover reports whether the fields include all that the manifest sets. The copy's content may be nil.
+func (f Fields) Cover(manifest, content map[string]any) bool {
 	var owned fieldSet
 	if f == (Fields{}) || json.Unmarshal([]byte(f.set.Value()), &owned) != nil {
 		return false
 	}
 	covered := true
-	owned.compare(withoutIdentity(manifest), func(found bool) { covered = covered && found })
-	return covered
+	manifest = withoutIdentity(manifest)
+	owned.compare(manifest, func(found bool) { covered = covered && found })
+	return covered && (content == nil || owned.holdsWholeMaps(manifest, content))
+}
+
+// holdsWholeMaps compares values where ownership cannot tell: a map that is owned whole reads the same as one that has lost all its fields.
+func (s fieldSet) holdsWholeMaps(want, have map[string]any) bool {
+	for name, value := range want {
+		wantMap, isMap := value.(map[string]any)
+		child, owned := s["f:"+name]
+		switch haveMap, _ := have[name].(map[string]any); {
+		case isMap && (owned || len(s) == 0):
+			if !child.holdsWholeMaps(wantMap, haveMap) {
+				return false
+			}
+		case len(s) == 0 && !isEmpty(value) && !reflect.DeepEqual(value, have[name]):
+			return false
+		}
+	}
+	return true
 }
 
 // fieldSet is the FieldsV1 format. An empty set stands for a value that is owned whole.
@@ -72,10 +91,8 @@ func (s fieldSet) compareChild(key string, value any, report func(bool)) {
 func (s fieldSet) keyOf(item any) string {
 	fields, isObject := item.(map[string]any)
 	if !isObject {
-		var encoded strings.Builder
-		encoder := json.NewEncoder(&encoded)
-		_ = encoder.Encode(item) // decoded JSON always encodes
-		return "v:" + strings.TrimSpace(encoded.String())
+		encoded, _ := json.Marshal(item) // decoded JSON always encodes
+		return "v:" + string(encoded)
 	}
 	best, leastOwned := "", 0
 	for key, owned := range s {

@@ -1,0 +1,216 @@
+package member
+
+import (
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"muster.dev/muster/internal/core/delivery"
+	"muster.dev/muster/internal/core/workload"
+)
+
+// Slot is the place of one binding's copy in a member.
+type Slot struct {
+	schema.GroupVersionKind
+	Namespace, Name string
+	// Binding is "namespace/name", or the name of a cluster-scoped binding.
+	Binding string
+}
+
+// Priority orders work: higher goes first.
+type Priority int
+
+// Fresh work outranks bulk work.
+const (
+	// Bulk is what a restart or a change to a member or policy sets off.
+	Bulk Priority = iota
+	// Routine is a new workload, or news from a copy.
+	Routine
+	// Fresh is a user's change to a workload that exists.
+	Fresh
+)
+
+// Goal is what is to become of a slot.
+type Goal int
+
+// The goals of an order.
+const (
+	// Deliver makes the slot hold the manifest.
+	Deliver Goal = iota
+	// Delete deletes the copy, if it is the binding's.
+	Delete
+	// Release takes muster's marks off the copy, and leaves it running.
+	Release
+)
+
+// Order is the engine's wish for a slot. It repeats the order until the outcome is what it wants.
+type Order struct {
+	Slot
+	Goal     Goal
+	Source   delivery.Source
+	Priority Priority
+	// Hold asks only how things stand: nothing is written.
+	Hold bool
+
+	// Manifest may be nil only with Hold, or a Goal other than Deliver.
+	Manifest *delivery.Manifest
+	// Adopt takes over an object that is in the way.
+	Adopt bool
+	// Contested says that an object was last seen in the way, so that a look comes before any write.
+	Contested bool
+	// KeepReplicas leaves the replica count to the member, as one of its autoscalers would.
+	KeepReplicas bool
+	// Recreated says that the user deleted the hub object and made it again: a copy of the earlier one may be replaced.
+	Recreated bool
+	// Once marks work that runs to completion, and Ran that the binding has seen it in this member.
+	Once, Ran bool
+	// Cascade lets a deletion take other objects with it, as KubeFed does for a namespace.
+	Cascade bool
+	// NamespaceLabels go on the namespace if it has to be made.
+	NamespaceLabels map[string]string
+	// Default fills in an object as the hub would, to tell its defaults from the user's choices.
+	Default func(*unstructured.Unstructured) error
+}
+
+// Outcome is how a slot stands against an order.
+type Outcome struct {
+	// Delivery is Applied or how far that has come. It is Waiting when a write is due and the order holds it back.
+	Delivery workload.Delivery
+	Detail   string
+	// Copy is the binding's copy, if there is one. A run that has finished outlasts its deletion here.
+	Copy  *Copy
+	Cause *workload.Cause
+	// Silence is set when there is no evidence.
+	Silence *workload.Silence
+	// Connecting is true when evidence is expected within moments, and Diagnosing when a cause may be.
+	Connecting, Diagnosing bool
+	// Over is true for work that ran here and is gone. It is not started again.
+	Over bool
+	// Done is true when a Delete or Release has nothing left to do. Detail then says why a copy was left, if one was.
+	Done bool
+}
+
+// Order says how a slot stands, and queues a write if one is due. It never waits for the member.
+func (m *Member) Order(order *Order) Outcome {
+	status, s := m.Status(), m.session.Load()
+	outcome := Outcome{Delivery: workload.Applying}
+	if order.Goal != Deliver {
+		outcome.Delivery = workload.Removing
+	}
+	served, present := status.Types.Find(order.GroupVersionKind)
+	switch {
+	case s == nil && status.Silence != nil:
+		outcome.Silence = status.Silence
+	case s == nil:
+		outcome.Connecting = true
+	case !present:
+		m.Forget(order.Slot)
+		if outcome.Done = order.Goal != Deliver; !outcome.Done {
+			outcome.Delivery, outcome.Detail = workload.TypeNotPresent, absence(status, order.GroupVersionKind)
+		}
+	case served.Namespaced != (order.Namespace != "") || !s.reaches(order.Namespace):
+		if outcome.Done = order.Goal != Deliver; !outcome.Done {
+			outcome.Delivery, outcome.Detail = workload.ApplyFailed, s.outOfReach(order, served.Namespaced)
+		}
+	default:
+		s.follow(s.watch(served), order, &outcome)
+	}
+	return outcome
+}
+
+// Forget drops all that the member remembers of a slot that is no longer the engine's concern.
+func (m *Member) Forget(slot Slot) {
+	m.ledger.forget(slot)
+	if s := m.session.Load(); s != nil {
+		s.writes.cancel(slot)
+		s.diagnoses.acquit(slot)
+	}
+}
+
+func absence(status *Status, kind schema.GroupVersionKind) string {
+	var versions []string
+	for _, other := range status.Types[kind.GroupKind()] {
+		versions = append(versions, other.Version)
+	}
+	if len(versions) > 0 {
+		return fmt.Sprintf("it serves %s as %s, not as %s", kind.GroupKind(), strings.Join(versions, " and "), kind.Version)
+	}
+	return fmt.Sprintf("it does not serve %s; install the type there", kind.GroupKind())
+}
+
+func (s *session) outOfReach(order *Order, namespaced bool) string {
+	if namespaced != (order.Namespace != "") {
+		return fmt.Sprintf("%s has another scope there than on the hub", order.GroupKind())
+	}
+	return "the hub's credential there is limited to the namespaces " + strings.Join(s.namespaces, ", ")
+}
+
+// follow fills in the outcome from the watch, and queues or cancels the slot's write.
+func (s *session) follow(w *watch, order *Order, outcome *Outcome) {
+	outcome.Silence = w.silence.Load()
+	outcome.Connecting = outcome.Silence == nil && !w.copies.Synced()
+	if c := w.copies.Get(order.Namespace, order.Name); c != nil && c.Marks.Owner == s.owner(order) {
+		outcome.Copy = c
+	}
+	if order.Goal == Deliver && s.settled(order, outcome) {
+		s.writes.cancel(order.Slot)
+	} else {
+		s.pursue(order, outcome)
+	}
+	if outcome.Copy != nil && outcome.Silence == nil {
+		outcome.Cause, outcome.Diagnosing = s.diagnoses.consider(order.Slot, outcome.Copy, s.kind(order))
+	} else {
+		s.diagnoses.acquit(order.Slot)
+	}
+}
+
+// settled reports whether a delivery needs no write, and says why in the outcome.
+func (s *session) settled(order *Order, outcome *Outcome) bool {
+	c := outcome.Copy
+	if order.Once && (c == nil || c.deleting) {
+		ended, interrupted := s.member.ledger.run(order.Slot, order.Source.UID)
+		switch {
+		case ended != nil:
+			outcome.Copy, outcome.Delivery = ended, workload.Applied
+			return true
+		case c == nil && order.Ran && !interrupted:
+			// It may have finished and expired while nobody watched.
+			outcome.Over, outcome.Delivery = !outcome.Connecting && outcome.Silence == nil, workload.Applied
+			return true
+		}
+	}
+	switch {
+	case c == nil || order.Manifest == nil:
+		return false
+	case c.optedOut:
+		outcome.Delivery, outcome.Detail = workload.OptedOut, optedOutDetail
+	case c.deleting:
+		outcome.Detail = "the copy is being deleted there, and will be put back once it is gone"
+	case s.holds(c, order):
+		outcome.Delivery = workload.Applied
+	default:
+		return false
+	}
+	return true
+}
+
+const optedOutDetail = "the object there is labelled " + kubeFedManagedLabel + "=false"
+
+// pursue queues the order, and reports how the last try went.
+func (s *session) pursue(order *Order, outcome *Outcome) {
+	switch {
+	case order.Hold:
+		s.writes.cancel(order.Slot)
+		if order.Goal == Deliver {
+			outcome.Delivery = workload.Waiting
+		}
+	case outcome.Connecting && order.Priority < Fresh:
+		// The list will soon show whether there is anything to write.
+	default:
+		if result := s.writes.submit(order, outcome.Copy); result != nil {
+			outcome.Delivery, outcome.Detail, outcome.Done = result.delivery, result.detail, result.done
+		}
+	}
+}

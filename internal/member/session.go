@@ -1,0 +1,131 @@
+package member
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/connrotation"
+
+	"muster.dev/muster/internal/kube"
+)
+
+var discoveryResource = schema.GroupResource{Resource: "apis"}
+
+// session is one unbroken spell of contact with a member. Its watches, queue and back-offs end with it,
+// so that nothing stale, and no delay, outlives an outage.
+type session struct {
+	ctx    context.Context //nolint:containedctx // watches start on demand, and must end with the session
+	close  func()
+	member *Member
+
+	namespaces []string
+	transport  *http.Client
+	client     *kube.Client
+	typed      kubernetes.Interface
+	discovery  *discovery.DiscoveryClient
+	knownTag   string
+	doubt      chan struct{} // calls for a probe now
+
+	writes    writes
+	diagnoses diagnoses
+
+	mu          sync.RWMutex
+	watches     map[schema.GroupVersionKind]*watch
+	autoscalers *autoscalers
+}
+
+func openSession(ctx context.Context, m *Member, access Access) (*session, error) {
+	config := rest.CopyConfig(access.Config)
+	config.QPS = -1 // the number of writers is the limit, and the server's 429 the brake
+	config.UserAgent = "muster"
+	config.WarningHandler = rest.NoWarnings{}
+	config.ContentType = runtime.ContentTypeProtobuf
+	config.Wrap(limitAnswers)
+	if config.Dial == nil {
+		config.Dial = (&net.Dialer{Timeout: m.options.probeTimeout(), KeepAlive: 30 * time.Second}).DialContext
+	}
+	if config.Proxy == nil {
+		config.Proxy = http.ProxyFromEnvironment // also keeps the transport out of client-go's global cache
+	}
+	dialer := connrotation.NewDialer(config.Dial)
+	config.Dial = dialer.DialContext
+
+	s := &session{member: m, namespaces: access.Namespaces, doubt: make(chan struct{}, 1), watches: map[schema.GroupVersionKind]*watch{}}
+	var err error
+	if s.transport, err = rest.HTTPClientFor(config); err != nil {
+		return nil, err
+	}
+	if s.client, err = kube.NewClient(config, s.transport); err != nil {
+		return nil, err
+	}
+	typed, err := kubernetes.NewForConfigAndClient(config, s.transport)
+	if err != nil {
+		return nil, err
+	}
+	s.typed, s.discovery = typed, typed.DiscoveryClient
+
+	ctx, cancel := context.WithCancel(ctx)
+	s.ctx, s.close = ctx, func() { cancel(); dialer.CloseAll() }
+	return s, nil
+}
+
+func (s *session) start() {
+	s.startWriting()
+	go s.keepDiagnosing()
+	go s.keepMeasuring()
+}
+
+// reaches reports whether the credential may be used in a namespace; "" is the cluster scope.
+func (s *session) reaches(namespace string) bool {
+	return s.namespaces == nil || slices.Contains(s.namespaces, namespace)
+}
+
+// learnTypes records the member's types, and stops watching those that it no longer serves.
+func (s *session) learnTypes(version string, types kube.Types) {
+	if known := s.member.Status(); known.Version == version && reflect.DeepEqual(known.Types, types) {
+		return
+	}
+	s.member.update(func(status *Status) { status.Version, status.Types = version, types })
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for kind, w := range s.watches {
+		if served, _ := types.Find(kind); served.Resource() != w.served.Resource() {
+			w.stop()
+			delete(s.watches, kind)
+		}
+	}
+}
+
+// doubtTypes has the types read again at once, after an answer that contradicts them.
+func (s *session) doubtTypes() {
+	select {
+	case s.doubt <- struct{}{}:
+	default:
+	}
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
+
+// limitAnswers keeps a member that answers without end from filling the hub's memory. Watches limit each event instead.
+func limitAnswers(next http.RoundTripper) http.RoundTripper {
+	const largestAnswer = 256 << 20
+	return roundTripper(func(request *http.Request) (*http.Response, error) {
+		response, err := next.RoundTrip(request)
+		if err == nil && !request.URL.Query().Has("watch") {
+			response.Body = http.MaxBytesReader(nil, response.Body, largestAnswer)
+		}
+		return response, err
+	})
+}

@@ -1,0 +1,42 @@
+// Package metrics holds the engine's Prometheus metrics. No label has a value per workload.
+//
+// They are in the registry that the hub's API server serves at /metrics.
+package metrics
+
+import (
+	"k8s.io/component-base/metrics"
+	"k8s.io/component-base/metrics/legacyregistry"
+)
+
+const namespace = "muster"
+
+var latencies = metrics.ExponentialBuckets(0.005, 2.5, 11)
+
+// The engine's metrics.
+var (
+	Workloads = metrics.NewGaugeVec(&metrics.GaugeOpts{
+		Namespace: namespace, Name: "workloads", Help: "Workloads by state.",
+	}, []string{"state"})
+	MemberReady = metrics.NewGaugeVec(&metrics.GaugeOpts{
+		Namespace: namespace, Name: "member_ready", Help: "1 while a member is ready, else 0.",
+	}, []string{"cluster"})
+	QueueDepth = metrics.NewGaugeVec(&metrics.GaugeOpts{
+		Namespace: namespace, Name: "queue_depth", Help: "Workloads that wait for the engine, and writes that wait for members.",
+	}, []string{"queue"})
+	Leader = metrics.NewGauge(&metrics.GaugeOpts{
+		Namespace: namespace, Name: "leader", Help: "1 while this process runs the engine, else 0.",
+	})
+	DeliverySeconds = metrics.NewHistogram(&metrics.HistogramOpts{
+		Namespace: namespace, Name: "delivery_seconds", Help: "Time from queueing a manifest until a member holds it.", Buckets: latencies,
+	})
+	StatusSeconds = metrics.NewHistogram(&metrics.HistogramOpts{
+		Namespace: namespace, Name: "status_seconds", Help: "Time from news of a workload until the hub shows it.", Buckets: latencies,
+	})
+	Errors = metrics.NewCounterVec(&metrics.CounterOpts{
+		Namespace: namespace, Name: "errors_total", Help: "Failed requests, to the hub or to a member.",
+	}, []string{"server"})
+)
+
+func init() {
+	legacyregistry.MustRegister(Workloads, MemberReady, QueueDepth, Leader, DeliverySeconds, StatusSeconds, Errors)
+}

@@ -159,6 +159,11 @@ spec:
               divided:
                 description: Divided is true when the targets share the replicas.
                 type: boolean
+              expiresAt:
+                description: ExpiresAt is when the hub deletes a finished Job by itself.
+                  That deletion takes no copy that is still running.
+                format: date-time
+                type: string
               failedOver:
                 description: FailedOver is true once failover has moved replicas.
                   They then stay until the rules change or a rebalancer asks.
@@ -227,6 +232,10 @@ spec:
               policy:
                 description: Policy is the propagation policy that holds the object.
                 properties:
+                  deferred:
+                    description: Deferred is true while a Lazy policy waits for the
+                      next change to the object.
+                    type: boolean
                   generation:
                     format: int64
                     type: integer
@@ -261,6 +270,12 @@ spec:
                   - name
                   type: object
                 type: array
+              requiredIn:
+                description: RequiredIn names the clusters that those bindings need
+                  it in.
+                items:
+                  type: string
+                type: array
               rescheduleTriggeredAt:
                 description: RescheduleTriggeredAt is the time of the last request
                   to place afresh that has been carried out.
@@ -275,6 +290,9 @@ spec:
                     description: Created is when the object was created, in Unix seconds.
                     format: int64
                     type: integer
+                  deleted:
+                    description: Deleted is true once the object is known to be gone.
+                    type: boolean
                   digest:
                     description: Digest identifies the content that this binding describes,
                       also for kinds without a generation.
@@ -289,6 +307,10 @@ spec:
                     type: string
                   namespace:
                     type: string
+                  recreated:
+                    description: Recreated is true when the binding has outlived an
+                      earlier object of this name.
+                    type: boolean
                   uid:
                     description: |-
                       UID is a type that holds unique ID values, including UUIDs.  Because we
@@ -388,6 +410,10 @@ spec:
                       - ready
                       - upToDate
                       type: object
+                    revision:
+                      description: Revision identifies the manifest that this cluster
+                        holds, replicas aside. It is left out for a Secret.
+                      type: string
                     state:
                       description: State is Degraded, Missing, Unknown, Progressing,
                         Suspended or Healthy.

@@ -1,27 +1,49 @@
 package cli
 
 import (
-	"context"
+	"fmt"
+	"time"
 
 	"github.com/spf13/pflag"
-	"k8s.io/apiserver/pkg/admission"
-	"k8s.io/apiserver/pkg/authorization/authorizer"
-	"k8s.io/client-go/rest"
+
+	"muster.dev/muster/internal/admit"
+	"muster.dev/muster/internal/core/kinds"
+	"muster.dev/muster/internal/dialect"
+	"muster.dev/muster/internal/dialect/karmada"
+	"muster.dev/muster/internal/engine"
+	"muster.dev/muster/internal/server"
 )
 
-// engineFlags configure the engine.
-type engineFlags struct{}
-
-func (*engineFlags) addTo(*pflag.FlagSet) {}
-
-// admit validates a write to the hub.
-func (*engineFlags) admit(context.Context, admission.Attributes, authorizer.Authorizer) error {
-	return nil
+// engineFlags are the flags of every command that runs the engine.
+type engineFlags struct {
+	identity     string
+	silenceAfter time.Duration
+	rules        rulesFlag
 }
 
-// run installs the CRDs and runs the engine until ctx ends. It calls ready once.
-func (*engineFlags) run(ctx context.Context, _ *rest.Config, ready func()) error {
-	ready()
-	<-ctx.Done()
-	return nil
+func (f *engineFlags) addTo(flags *pflag.FlagSet) {
+	flags.StringVar(&f.identity, "hub-id", "", "identity that a new hub puts on its copies; give a lost hub's to have them known again (default random)")
+	flags.DurationVar(&f.silenceAfter, "silence-after", 15*time.Second, "longest that a member can stop answering before its copies read Unknown")
+	f.rules.addTo(flags)
+}
+
+// options checks the flags, before anything slow is started.
+func (f *engineFlags) options() (engine.Options, error) {
+	const shortestSilence = 3 * time.Second
+	if f.silenceAfter < shortestSilence {
+		return engine.Options{}, fmt.Errorf("--silence-after is %s, and must be at least %s", f.silenceAfter, shortestSilence)
+	}
+	rules, err := f.rules.load()
+	return engine.Options{
+		Dialects:     func() []dialect.Dialect { return []dialect.Dialect{&karmada.Dialect{}} },
+		Rules:        kinds.Default().With(rules...),
+		Default:      server.Default,
+		Identity:     f.identity,
+		SilenceAfter: f.silenceAfter,
+	}, err
+}
+
+// admitFunc is the hub's in-process admission.
+func admitFunc() server.AdmitFunc {
+	return admit.Rules{Engine: server.EngineUser, Checks: admit.Checks()}.Admit
 }

@@ -9,13 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"muster.dev/muster/internal/engine"
 	"muster.dev/muster/internal/server"
 )
 
 func newServeCommand() *cobra.Command {
 	var (
 		options server.Options
-		engine  engineFlags
+		tuning  engineFlags
 	)
 	cmd := &cobra.Command{
 		Use:   "serve",
@@ -29,8 +30,8 @@ Once the hub is ready, it writes admin.kubeconfig in its data folder.`,
 			if options.DataDir, err = dirOrDefault(options.DataDir, "hub", "--data-dir"); err != nil {
 				return err
 			}
-			options.Admit = engine.admit
-			return unlessInterrupted(cmd.Context(), serve(cmd.Context(), options, &engine))
+			options.Admit = admitFunc()
+			return unlessInterrupted(cmd.Context(), serve(cmd.Context(), options, &tuning))
 		},
 	}
 	flags := cmd.Flags()
@@ -38,17 +39,22 @@ Once the hub is ready, it writes admin.kubeconfig in its data folder.`,
 	flags.StringVar(&options.Listen, "listen", "127.0.0.1:6443", "HOST:PORT to serve on")
 	flags.StringSliceVar(&options.SANs, "tls-san", nil, "further name or address by which clients know the hub")
 	flags.StringArrayVar(&options.APIServerArgs, "apiserver-arg", nil, "kube-apiserver flag, as --name=value; may be repeated")
-	engine.addTo(flags)
+	tuning.addTo(flags)
 	return cmd
 }
 
-func serve(ctx context.Context, options server.Options, engine *engineFlags) error {
+func serve(ctx context.Context, options server.Options, tuning *engineFlags) error {
+	engineOptions, err := tuning.options()
+	if err != nil {
+		return err
+	}
+	engineOptions.Alone = true
 	hub, err := server.Start(ctx, options)
 	if err != nil {
 		return err
 	}
 	return hub.Run(ctx, "hub", func(ctx context.Context, ready func()) error {
-		return engine.run(ctx, hub.Config(), ready)
+		return engine.Run(ctx, hub.Config(), engineOptions, ready)
 	})
 }
 

@@ -232,4 +232,3 @@ func (a attempt) areDefaults(object *unstructured.Unstructured, paths []string) 
 	delivery.Omit(without.Object, paths...)
 	return errors.Join(a.order.Default(with), a.order.Default(without)) == nil && reflect.DeepEqual(with, without)
 }
-

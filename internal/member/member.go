@@ -51,6 +51,8 @@ type Access struct {
 
 // Status is what is known of a member. With neither Ready nor Silence it has not yet had the time to answer.
 type Status struct {
+	// Trying is true until the present address and credential have had their first answer, or failed to get one.
+	Trying  bool
 	Ready   bool
 	Silence *workload.Silence
 	Version string
@@ -77,7 +79,7 @@ type Member struct {
 // New returns a member that has yet to be connected.
 func New(name string, options Options) *Member {
 	m := &Member{name: name, options: options, stop: func() {}}
-	m.status.Store(&Status{})
+	m.status.Store(&Status{Trying: true})
 	return m
 }
 
@@ -91,6 +93,7 @@ func (m *Member) Connect(ctx context.Context, access Access) {
 	m.stop = func() { cancel(); <-done }
 	go func() {
 		defer close(done)
+		m.update(func(status *Status) { status.Trying = true })
 		m.stayConnected(ctx, access)
 	}()
 }

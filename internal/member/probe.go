@@ -55,7 +55,7 @@ func (m *Member) holdSession(ctx context.Context, access Access) (heardAt time.T
 	s.start()
 	m.session.Store(s)
 	defer m.session.Store(nil)
-	m.update(func(status *Status) { status.Ready, status.Silence = true, nil })
+	m.update(func(status *Status) { status.Trying, status.Ready, status.Silence = false, true, nil })
 
 	for wait := m.options.probePeriod(); pause(ctx, wait, s.doubt); {
 		left := m.options.patience() - time.Since(heardAt)
@@ -75,7 +75,7 @@ func (m *Member) holdSession(ctx context.Context, access Access) (heardAt time.T
 
 func (m *Member) fallSilent(silence workload.Silence, heardAt time.Time) {
 	// Only a new reason is news: the details of one failure differ from try to try.
-	if old := m.Status().Silence; old != nil && old.Reason == silence.Reason {
+	if old := m.Status(); !old.Trying && old.Silence != nil && old.Silence.Reason == silence.Reason {
 		return
 	}
 	m.update(func(status *Status) {
@@ -87,7 +87,7 @@ func (m *Member) fallSilent(silence workload.Silence, heardAt time.Time) {
 		case status.Ready:
 			silence.LastSeen = time.Now()
 		}
-		status.Ready, status.Silence = false, &silence
+		status.Trying, status.Ready, status.Silence = false, false, &silence
 	})
 }
 
@@ -189,8 +189,5 @@ const forbidden = "Forbidden"
 // brief makes a member's words fit for a status.
 func brief(message string) string {
 	const longest = 600
-	if runes := []rune(message); len(runes) > longest {
-		message = string(runes[:longest]) + "…"
-	}
-	return text.Plain(message)
+	return text.Plain(text.Cut(message, longest))
 }

@@ -5,6 +5,8 @@
 package work
 
 import (
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -80,6 +82,8 @@ type Spec struct {
 	Policy *PolicyReference `json:"policy,omitempty"`
 	// RequiredBy names the bindings that this object follows as a dependency.
 	RequiredBy []RequiredBy `json:"requiredBy,omitempty"`
+	// RequiredIn names the clusters that those bindings need it in.
+	RequiredIn []string `json:"requiredIn,omitempty"`
 	// Replicas is the number that the hub object asks for.
 	Replicas *int32 `json:"replicas,omitempty"`
 
@@ -89,6 +93,21 @@ type Spec struct {
 	Leaving []string `json:"leaving,omitempty"`
 	// PreserveResourcesOnDeletion keeps the copies when the hub object is deleted.
 	PreserveResourcesOnDeletion bool `json:"preserveResourcesOnDeletion,omitempty"`
+	// ExpiresAt is when the hub deletes a finished Job by itself. That deletion takes no copy that is still running.
+	ExpiresAt *metav1.Time `json:"expiresAt,omitempty"`
+}
+
+// Named returns every cluster that may hold a copy, by name.
+func (s *Spec) Named() []string {
+	names := slices.Concat(s.RequiredIn, s.Leaving)
+	for _, target := range s.Clusters {
+		names = append(names, target.Name)
+	}
+	for _, task := range s.GracefulEvictionTasks {
+		names = append(names, task.FromCluster)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // ObjectReference identifies one version of a hub object.
@@ -104,6 +123,10 @@ type ObjectReference struct {
 	Generation int64 `json:"generation,omitempty"`
 	// Digest identifies the content that this binding describes, also for kinds without a generation.
 	Digest string `json:"digest,omitempty"`
+	// Recreated is true when the binding has outlived an earlier object of this name.
+	Recreated bool `json:"recreated,omitempty"`
+	// Deleted is true once the object is known to be gone.
+	Deleted bool `json:"deleted,omitempty"`
 }
 
 // PolicyReference identifies one version of a policy. A namespaced policy is in the binding's namespace.
@@ -111,6 +134,8 @@ type PolicyReference struct {
 	Kind       string `json:"kind"`
 	Name       string `json:"name"`
 	Generation int64  `json:"generation,omitempty"`
+	// Deferred is true while a Lazy policy waits for the next change to the object.
+	Deferred bool `json:"deferred,omitempty"`
 }
 
 // RequiredBy names a binding whose workload depends on this one.

@@ -85,6 +85,8 @@ type ClusterStatus struct {
 	Replicas *muster.Replicas `json:"replicas,omitempty"`
 	// TemplateGeneration is the generation of the hub object that this cluster holds.
 	TemplateGeneration int64 `json:"templateGeneration,omitempty"`
+	// Revision identifies the manifest that this cluster holds, replicas aside. It is left out for a Secret.
+	Revision string `json:"revision,omitempty"`
 	// LastSeen is when a silent member last answered.
 	LastSeen *metav1.Time `json:"lastSeen,omitempty"`
 	// Finished records that work which runs to completion has ended here, so that it never runs again.

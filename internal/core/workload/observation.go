@@ -71,6 +71,8 @@ type Observation struct {
 	Detail string
 	// TemplateGeneration is the generation of the hub object that the cluster holds.
 	TemplateGeneration int64
+	// Revision identifies the content that the cluster holds. It is empty for a Secret.
+	Revision string
 
 	// Silence is set when there is no fresh evidence. The fields below are then the last known.
 	Silence *Silence

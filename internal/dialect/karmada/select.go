@@ -2,6 +2,7 @@ package karmada
 
 import (
 	"cmp"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -23,6 +24,7 @@ type Policy struct {
 	work.PolicyReference
 	// Namespace is empty for a ClusterPropagationPolicy.
 	Namespace string
+	Created   time.Time
 	Spec      policy.PropagationSpec
 
 	selectors selectors
@@ -40,6 +42,7 @@ func NewPolicy(object *policy.PropagationPolicy) (*Policy, error) {
 	return &Policy{
 		PolicyReference: work.PolicyReference{Kind: kindIn(object.Namespace, "PropagationPolicy"), Name: object.Name, Generation: object.Generation},
 		Namespace:       object.Namespace,
+		Created:         object.CreationTimestamp.Time,
 		Spec:            object.Spec,
 		selectors:       parsed,
 	}, nil

@@ -1,0 +1,55 @@
+package binding
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/internal/core/workload"
+)
+
+// ID is how a copy's marks name a binding: "namespace/name", or the name alone.
+func ID(namespace, name string) string { return strings.TrimPrefix(namespace+"/"+name, "/") }
+
+// SplitID undoes ID.
+func SplitID(id string) (namespace, name string) {
+	if namespace, name, found := strings.Cut(id, "/"); found {
+		return namespace, name
+	}
+	return "", id
+}
+
+// Entry returns what a binding last said of a cluster, or nil.
+func Entry(b *work.ResourceBinding, cluster string) *work.ClusterStatus {
+	entries := b.Status.AggregatedStatus
+	at, found := slices.BinarySearchFunc(entries, cluster, func(e work.ClusterStatus, name string) int { return strings.Compare(e.ClusterName, name) })
+	if !found {
+		return nil
+	}
+	return &entries[at]
+}
+
+// Recall fills an observation that has no copy with what the binding remembers of one.
+func Recall(o *workload.Observation, entry *work.ClusterStatus, rule string) {
+	o.TemplateGeneration, o.Revision = entry.TemplateGeneration, entry.Revision
+	if entry.Status != nil {
+		o.Status = entry.Status.Raw
+	}
+	if entry.Applied || entry.Finished || entry.Revision != "" || entry.Status != nil {
+		o.Reading = &workload.Reading{Verdict: entry.Verdict, Replicas: entry.Replicas, Finished: entry.Finished, Rule: rule}
+	}
+}
+
+// Copies returns the type and the namespace of a binding's copies.
+func Copies(b *work.ResourceBinding) (kind schema.GroupVersionKind, namespace string) {
+	kind = schema.FromAPIVersionAndKind(b.Spec.Resource.APIVersion, b.Spec.Resource.Kind)
+	if b.Spec.Copies != nil {
+		kind = b.Spec.Copies.GroupVersionKind()
+	}
+	if kind.GroupKind() == (schema.GroupKind{Kind: "Namespace"}) {
+		return kind, "" // a FederatedNamespace lives in the namespace that it stands for
+	}
+	return kind, b.Namespace
+}

@@ -1,0 +1,62 @@
+package workload
+
+import (
+	"encoding/json"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"muster.dev/muster/api/karmada/policy"
+	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/api/muster"
+)
+
+// Workload is what a user asks for with one hub object, in either dialect.
+type Workload struct {
+	// Source is the hub object's type, in the version that the workload is to be read in.
+	Source schema.GroupVersionKind
+	// Type and Namespace are those of the copies. Their name is the hub object's.
+	Type      schema.GroupVersionKind
+	Namespace string
+	// Template is the manifest before shares and overrides.
+	Template json.RawMessage
+	// Overrides returns the changes for one cluster, in order. It may be nil.
+	Overrides func(*Cluster) []Override
+
+	// Standstill is set when nothing decides where the workload goes. Its copies then stay where they are.
+	Standstill *Standstill
+	// Policy, Placement and Failover come from a propagation policy.
+	Policy    *work.PolicyReference
+	Placement policy.Placement
+	Failover  *policy.Failover
+	// Selects, unless nil, chooses the clusters instead, and Preference may divide the replicas among them.
+	Selects    func(*Cluster) bool
+	Preference *Preference
+	// RescheduleAt is when a fresh placement was last asked for.
+	RescheduleAt time.Time
+
+	// Suspension stops the writes to some clusters or all.
+	Suspension *policy.Suspension
+	// Adopt takes over objects that are in the way.
+	Adopt bool
+	// Preserve keeps the copies when the hub object is deleted.
+	Preserve bool
+	// KeepReplicas leaves the count of an existing copy to its member.
+	KeepReplicas bool
+	// Cascade lets the deletion of a copy take other objects with it.
+	Cascade bool
+	// PropagateDeps has the objects that the template names follow it.
+	PropagateDeps bool
+}
+
+// Standstill says why a workload's placement does not change.
+type Standstill struct {
+	// Verdict is the workload's while it has no copy, and if Degraded, also while it has.
+	muster.Verdict
+	// Unwanted is true for an object that nobody asks to deliver. It gets a binding only as a dependency.
+	Unwanted bool
+	// Barred is true for an object that must not leave the hub, not even as a dependency.
+	Barred bool
+	// Maintained is true when the copies are still kept in step with the hub object.
+	Maintained bool
+}

@@ -1,0 +1,106 @@
+package karmada
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"muster.dev/muster/api/karmada/apps"
+	"muster.dev/muster/internal/core/binding"
+	"muster.dev/muster/internal/core/workload"
+	"muster.dev/muster/internal/dialect"
+	"muster.dev/muster/internal/hub"
+	"muster.dev/muster/internal/mirror"
+)
+
+// rebalancers turns WorkloadRebalancers into requests to place afresh, and reports on them.
+type rebalancers struct {
+	host dialect.Host
+	all  *mirror.Mirror[apps.WorkloadRebalancer]
+}
+
+func keyOf(ref apps.ObjectReference) workload.Key {
+	return workload.Key{GroupKind: schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind(), Namespace: ref.Namespace, Name: ref.Name}
+}
+
+func (r *rebalancers) follow(host dialect.Host) {
+	r.host = host
+	hub.Follow(host.Hub, &r.all, mirror.Options[apps.WorkloadRebalancer]{
+		Resource: apps.WorkloadRebalancers,
+		Changed: func(change mirror.Change[apps.WorkloadRebalancer]) {
+			if change.New != nil && !finished(change.New) {
+				var keys []workload.Key
+				for _, ref := range change.New.Spec.Workloads {
+					keys = append(keys, keyOf(ref))
+				}
+				host.Wake(keys...)
+			}
+		},
+	})
+}
+
+func finished(rebalancer *apps.WorkloadRebalancer) bool {
+	return rebalancer.Status.FinishTime != nil && rebalancer.Status.ObservedGeneration == rebalancer.Generation
+}
+
+// requested returns when a rebalancer that is still at work last asked for a workload, or zero.
+func (r *rebalancers) requested(key workload.Key) (at time.Time) {
+	for _, rebalancer := range r.all.All() {
+		if finished(rebalancer) || !rebalancer.CreationTimestamp.After(at) {
+			continue
+		}
+		for _, ref := range rebalancer.Spec.Workloads {
+			if keyOf(ref) == key {
+				at = rebalancer.CreationTimestamp.Time
+			}
+		}
+	}
+	return at
+}
+
+func (r *rebalancers) run(ctx context.Context) {
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		for _, rebalancer := range r.all.All() {
+			if err := r.tend(ctx, *rebalancer); err != nil && ctx.Err() == nil {
+				slog.Debug("cannot update a WorkloadRebalancer; trying again", "name", rebalancer.Name, "error", err)
+			}
+		}
+	}, time.Second)
+}
+
+func (r *rebalancers) tend(ctx context.Context, rebalancer apps.WorkloadRebalancer) error {
+	resource := r.host.Hub.JSON.Resource(apps.WorkloadRebalancers, "")
+	if finished(&rebalancer) {
+		ttl := rebalancer.Spec.TTLSecondsAfterFinished
+		if ttl == nil || time.Since(rebalancer.Status.FinishTime.Time) < time.Duration(*ttl)*time.Second {
+			return nil
+		}
+		return resource.Delete(ctx, rebalancer.Name, metav1.Preconditions{UID: &rebalancer.UID, ResourceVersion: &rebalancer.ResourceVersion})
+	}
+
+	status := apps.Status{ObservedGeneration: rebalancer.Generation, FinishTime: new(metav1.Now())}
+	for _, ref := range rebalancer.Spec.Workloads {
+		observed := apps.ObservedWorkload{Workload: ref}
+		switch b := r.host.Binding(keyOf(ref)); {
+		case b == nil:
+			observed.Result, observed.Reason = apps.Failed, apps.ReasonBindingNotFound
+		case b.Spec.RescheduleTriggeredAt != nil && !b.Spec.RescheduleTriggeredAt.Before(&rebalancer.CreationTimestamp):
+			observed.Result = apps.Successful
+		case b.Spec.Policy == nil || b.Spec.Policy.Deferred:
+			observed.Result, observed.Reason = apps.Failed, "NoPolicyInForce"
+		default:
+			status.FinishTime = nil
+		}
+		status.ObservedWorkloads = append(status.ObservedWorkloads, observed)
+	}
+	if binding.SameJSON(rebalancer.Status, status) {
+		return nil
+	}
+	rebalancer.Status = status
+	_, err := r.all.Wrote(resource.Update(ctx, rebalancer.Name, rebalancer, "status"))
+	return err
+}

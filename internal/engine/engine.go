@@ -1,0 +1,196 @@
+// Package engine is muster's one loop. For each workload it gathers the facts, has core decide, gives the members
+// their orders, and writes the status once.
+package engine
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/tools/record"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+
+	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/kinds"
+	"muster.dev/muster/internal/core/workload"
+	"muster.dev/muster/internal/dialect"
+	"muster.dev/muster/internal/fleet"
+	"muster.dev/muster/internal/hub"
+	"muster.dev/muster/internal/member"
+	"muster.dev/muster/internal/metrics"
+	"muster.dev/muster/internal/mirror"
+)
+
+// workers bounds the engine's requests to the hub. None of them ever waits for a member.
+const workers = 8
+
+// Options configure an engine.
+type Options struct {
+	// Dialects returns new ones for each term of leadership. They are asked in order whether a kind is theirs.
+	Dialects func() []dialect.Dialect
+	// Rules are those that do not come from the hub.
+	Rules *kinds.Rules
+	// Default fills in a built-in object as the hub does.
+	Default func(*unstructured.Unstructured) error
+	// Identity is what a new hub is to call itself. Empty, it picks a random name.
+	Identity string
+	// SilenceAfter is the longest that a member can stop answering before its copies read Unknown.
+	SilenceAfter time.Duration
+	// Alone is true when no other engine can be running, so that there is no lease to wait for.
+	Alone bool
+}
+
+// engine is one term of leadership.
+type engine struct {
+	Options
+	dialects     []dialect.Dialect
+	hub          *hub.Hub
+	fleet        *fleet.Fleet
+	bindings     bindings
+	namespaces   *mirror.Mirror[corev1.Namespace]
+	settings     *mirror.Mirror[corev1.ConfigMap]
+	dependencies dependencies
+	events       record.EventRecorder
+
+	queue   priorityqueue.PriorityQueue[workload.Key]
+	records sync.Map // workload.Key to *memo
+	backlog atomic.Int64
+	started atomic.Bool
+}
+
+// lead runs the engine until ctx ends. It calls ready once it has read the hub.
+func lead(ctx context.Context, clients hub.Clients, options Options, ready func()) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	e := &engine{Options: options, dialects: options.Dialects()}
+	e.queue = priorityqueue.New("", func(o *priorityqueue.Opts[workload.Key]) {
+		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[workload.Key](10*time.Millisecond, 10*time.Second)
+	})
+	context.AfterFunc(ctx, e.queue.ShutDown)
+	e.events = newRecorder(ctx, clients)
+	e.fleet = fleet.New(clients, member.Options{Hub: options.Identity, SilenceAfter: options.SilenceAfter, Host: e}, e.memberChanged)
+	if err := e.follow(ctx, clients); err != nil {
+		return err
+	}
+
+	e.started.Store(true)
+	var running sync.WaitGroup
+	running.Go(func() { e.fleet.Run(ctx) })
+	running.Go(func() { e.keepCount(ctx) })
+	for _, d := range e.dialects {
+		running.Go(func() { d.Run(ctx) })
+	}
+	for range workers {
+		running.Go(func() { e.work(ctx) })
+	}
+	ready()
+	running.Wait()
+	metrics.Workloads.Reset()
+	return nil
+}
+
+// follow reads all that decisions rest on. No workload is looked at before that: half a fleet would move replicas.
+func (e *engine) follow(ctx context.Context, clients hub.Clients) (err error) {
+	e.hub, err = hub.Open(ctx, clients, hub.Options{Rules: e.Rules, ObjectChanged: e.objectChanged, KindChanged: e.kindChanged})
+	if err != nil {
+		return err
+	}
+	e.bindings.follow(e.hub, e.bindingChanged)
+	hub.Follow(e.hub, &e.namespaces, mirror.Options[corev1.Namespace]{Resource: corev1.SchemeGroupVersion.WithResource("namespaces")})
+	hub.Follow(e.hub, &e.settings, mirror.Options[corev1.ConfigMap]{
+		Resource:      corev1.SchemeGroupVersion.WithResource("configmaps"),
+		Namespaces:    []string{muster.SystemNamespace},
+		FieldSelector: "metadata.name=" + muster.HubConfigMap,
+		Changed:       func(mirror.Change[corev1.ConfigMap]) { e.wakeWhere(func(*interest) bool { return true }) },
+	})
+	for _, d := range e.dialects {
+		d.Follow(dialect.Host{Hub: e.hub, Fleet: e.fleet, Wake: e.wakeAll, Binding: e.bindings.of})
+	}
+	return e.hub.WaitForSync(ctx)
+}
+
+func (e *engine) work(ctx context.Context) {
+	for {
+		key, priority, closed := e.queue.GetWithPriority()
+		if closed {
+			return
+		}
+		again, err := e.reconcile(ctx, key, member.Priority(priority))
+		if err == nil {
+			e.queue.Forget(key)
+		} else if ctx.Err() == nil {
+			e.complain(key, err)
+			e.queue.AddWithOpts(priorityqueue.AddOpts{RateLimited: true, Priority: &priority}, key)
+		}
+		if again > 0 {
+			e.queue.AddWithOpts(priorityqueue.AddOpts{After: again, Priority: new(int(member.Routine))}, key)
+		}
+		e.queue.Done(key)
+	}
+}
+
+// errBehind says that the engine's view of the hub lags, which the next try will find mended.
+var errBehind = errors.New("the hub's objects are still being read")
+
+func (e *engine) complain(key workload.Key, err error) {
+	const worthMentioning = 8
+	tries := e.queue.NumRequeues(key)
+	lostRace := errors.Is(err, errBehind) || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) ||
+		apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
+	if !lostRace {
+		metrics.Errors.WithLabelValues("hub").Inc()
+	}
+	if !lostRace && tries == 0 || tries == worthMentioning && !errors.Is(err, errBehind) {
+		slog.Warn("cannot update a workload; trying again", "workload", key.String(), "error", err)
+	}
+}
+
+func (e *engine) dialectOf(kind schema.GroupKind) dialect.Dialect {
+	for _, d := range e.dialects {
+		if d.Owns(kind) {
+			return d
+		}
+	}
+	return nil
+}
+
+// suspended reports whether the whole hub is to write nothing to members.
+func (e *engine) suspended() bool {
+	settings := e.settings.Get(muster.SystemNamespace, muster.HubConfigMap)
+	return settings != nil && settings.Data[hub.SuspendedKey] == "true"
+}
+
+func (e *engine) fillDefaults(object *unstructured.Unstructured) error {
+	if custom, err := e.hub.DefaultCustom(object); custom {
+		return err
+	}
+	return e.Default(object)
+}
+
+// keepCount measures the backlog, which widens the coalescing of status writes.
+func (e *engine) keepCount(ctx context.Context) {
+	ticker := time.NewTicker(250 * time.Millisecond)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		waiting, writes, snapshot := e.queue.Len(), 0, e.fleet.Snapshot()
+		for _, c := range snapshot.Clusters {
+			writes += snapshot.Member(c.Name).Link.Backlog()
+		}
+		e.backlog.Store(int64(waiting + writes))
+		metrics.QueueDepth.WithLabelValues("workloads").Set(float64(waiting))
+		metrics.QueueDepth.WithLabelValues("members").Set(float64(writes))
+	}
+}

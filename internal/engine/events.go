@@ -1,0 +1,42 @@
+package engine
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes/scheme"
+	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/tools/record"
+
+	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/hub"
+)
+
+func newRecorder(ctx context.Context, clients hub.Clients) record.EventRecorder {
+	broadcaster := record.NewBroadcaster(record.WithContext(ctx))
+	broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: clients.Typed.CoreV1().Events("")})
+	return broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "muster"})
+}
+
+func isBad(state muster.State) bool { return state != "" && state.WorseThan(muster.Progressing) }
+
+// announce emits an event on the user's object when its state turns bad or recovers, and for nothing routine.
+func (p *pass) announce(written *work.ResourceBinding) {
+	m, verdict := p.memo, written.Status.Verdict
+	switch {
+	case isBad(verdict.State) && (!m.alarmed || verdict.State != m.state && isBad(m.state)):
+		m.alarmed = true
+		p.event(written, corev1.EventTypeWarning, verdict.Reason, string(verdict.State)+": "+verdict.Message)
+	case verdict.State == muster.Healthy && m.alarmed:
+		m.alarmed = false
+		p.event(written, corev1.EventTypeNormal, "Recovered", "Healthy in every cluster")
+	}
+	m.show(verdict.State)
+}
+
+func (e *engine) event(b *work.ResourceBinding, severity, reason, message string) {
+	ref := b.Spec.Resource
+	about := &corev1.ObjectReference{APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: ref.Namespace, Name: ref.Name, UID: ref.UID}
+	e.events.Event(about, severity, reason, message)
+}

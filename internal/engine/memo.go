@@ -1,0 +1,121 @@
+package engine
+
+import (
+	"maps"
+	"sync/atomic"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/delivery"
+	"muster.dev/muster/internal/core/placement"
+	"muster.dev/muster/internal/core/workload"
+	"muster.dev/muster/internal/metrics"
+)
+
+// memo is what the engine keeps in mind of a workload between two looks at it. All that must outlive the process is in the binding.
+type memo struct {
+	// interest is nil while the workload is being looked at.
+	interest atomic.Pointer[interest]
+	// owed is the priority of a change that has not yet reached every member.
+	owed atomic.Int32
+	// sawDeleted holds the UID of an object whose deletion the hub's watch reported.
+	sawDeleted atomic.Value
+
+	// The rest belongs to the worker that has the workload.
+	pace pace
+	// resumed is true from a restart until every member has been heard again.
+	resumed bool
+	// unsureSince is when better evidence was first expected, and zero while none is.
+	unsureSince time.Time
+	// source is the latest version of the hub object that any member may have been sent.
+	source delivery.Source
+	// gone is the UID of a hub object that a live read has found absent.
+	gone types.UID
+	// carried is the content of a binding that someone deleted, until it is stored again.
+	carried *work.ResourceBinding
+	copies  map[string]placement.Copy
+	// state is the one that the hub shows, and alarmed is true from bad news until the workload is Healthy again.
+	state   muster.State
+	alarmed bool
+}
+
+func (e *engine) memoOf(key workload.Key) *memo {
+	if m, found := e.records.Load(key); found {
+		return m.(*memo)
+	}
+	return nil
+}
+
+// remember returns the workload's memo, and starts one from its binding if there is none.
+func (e *engine) remember(key workload.Key, stored *work.ResourceBinding, now time.Time) *memo {
+	m := e.memoOf(key)
+	if m == nil {
+		m = &memo{}
+		if stored != nil {
+			m.resumed, m.alarmed, m.source = true, isBad(stored.Status.State), delivery.SourceOf(stored.Spec.Resource)
+			m.copies = recallCopies(stored, now)
+			m.show(stored.Status.State)
+		}
+		e.records.Store(key, m)
+	}
+	m.interest.Store(nil)
+	return m
+}
+
+func (e *engine) forget(key workload.Key, m *memo) {
+	m.show("")
+	e.records.Delete(key)
+}
+
+// show counts the workload under the state that its binding now has.
+func (m *memo) show(state muster.State) {
+	if m.state != "" {
+		metrics.Workloads.WithLabelValues(string(m.state)).Dec()
+	}
+	if m.state = state; state != "" {
+		metrics.Workloads.WithLabelValues(string(state)).Inc()
+	}
+}
+
+// recallCopies gives placement what a binding remembers. No state counts as proven, so that no failover starts on old news.
+func recallCopies(stored *work.ResourceBinding, now time.Time) map[string]placement.Copy {
+	copies := map[string]placement.Copy{}
+	for _, entry := range stored.Status.AggregatedStatus {
+		c := placement.Copy{State: muster.Unknown, Since: now, Finished: entry.Finished}
+		if entry.Finished {
+			c.State = entry.State
+		}
+		if entry.Replicas != nil {
+			c.Ready, c.Available = entry.Replicas.Ready, entry.Replicas.Available
+		}
+		copies[entry.ClusterName] = c
+	}
+	return copies
+}
+
+// learn takes in a report for the next placement, and says whether it is news.
+func (m *memo) learn(report workload.Report, now time.Time) (changed bool) {
+	copies := make(map[string]placement.Copy, len(report.Copies))
+	for _, r := range report.Copies {
+		old := m.copies[r.Cluster]
+		c := placement.Copy{State: r.Verdict.State, Since: old.Since, Finished: r.Reading != nil && r.Reading.Finished}
+		if c.State != old.State {
+			c.Since = now
+		}
+		if r.Replicas != nil {
+			c.Ready, c.Available = r.Replicas.Ready, r.Replicas.Available
+		}
+		if r.Cause != nil && r.Cause.Unschedulable > 0 {
+			if c.Unschedulable, c.UnschedulableSince = r.Cause.Unschedulable, old.UnschedulableSince; old.Unschedulable == 0 {
+				c.UnschedulableSince = now
+			}
+		}
+		copies[r.Cluster] = c
+	}
+	changed = !maps.Equal(m.copies, copies)
+	m.copies = copies
+	return changed
+}

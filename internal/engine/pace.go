@@ -1,0 +1,56 @@
+package engine
+
+import (
+	"time"
+)
+
+// news is how much a change to a workload's status matters.
+type news int
+
+const (
+	// progress is counters that move while the state stays.
+	progress news = iota
+	// turn is a new state or cause, or a new decision.
+	turn
+)
+
+const (
+	// progressWindow is the least time between a write and one that only shows progress. It widens with the backlog.
+	progressWindow = 2 * time.Second
+	perQueued      = 25 * time.Millisecond
+	widestWindow   = 30 * time.Second
+
+	// Turns go out at once, until a workload has had turnBurst of them in quick succession.
+	turnCost  = 250 * time.Millisecond
+	turnBurst = 6
+)
+
+// pace coalesces the status writes of one workload: the first change goes out at once, and faster ones wait for each other.
+type pace struct {
+	wroteAt time.Time
+	// paidAt is when the recent writes will have been made up for.
+	paidAt time.Time
+	// dirtyAt is when the hub first lagged behind the facts, and zero while it does not.
+	dirtyAt time.Time
+	// alarms describes the bad news in the last write.
+	alarms string
+}
+
+// wait returns how long a write is to be put off. grace is time for work in flight to end first, so that one write tells all.
+func (p *pace) wait(kind news, grace time.Duration, backlog int64, now time.Time) time.Duration {
+	if p.dirtyAt.IsZero() {
+		p.dirtyAt = now
+	}
+	due := p.paidAt.Add(-turnBurst * turnCost)
+	if kind == progress {
+		due = p.wroteAt.Add(min(progressWindow+time.Duration(backlog)*perQueued, widestWindow))
+	}
+	return max(due.Sub(now), p.dirtyAt.Add(grace).Sub(now), 0)
+}
+
+func (p *pace) wrote(alarms string, now time.Time) {
+	if p.paidAt.Before(now) {
+		p.paidAt = now
+	}
+	p.wroteAt, p.paidAt, p.dirtyAt, p.alarms = now, p.paidAt.Add(turnCost), time.Time{}, alarms
+}

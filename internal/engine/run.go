@@ -1,0 +1,137 @@
+package engine
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"sync"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/leaderelection"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"k8s.io/utils/ptr"
+
+	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/hub"
+	"muster.dev/muster/internal/metrics"
+)
+
+// A leader that cannot renew stops well before another may start.
+const (
+	leaseDuration = 12 * time.Second
+	renewDeadline = 8 * time.Second
+	renewPeriod   = 2 * time.Second
+)
+
+// Run installs muster's APIs on the hub and runs the engine whenever this process holds the lease, until ctx ends.
+// It calls ready once: when the engine has read the hub, or another process is found to lead.
+func Run(ctx context.Context, config *rest.Config, options Options, ready func()) error {
+	clients, err := hub.Dial(config)
+	if err != nil {
+		return err
+	}
+	definitions, err := definitionsOf(options)
+	if err != nil {
+		return err
+	}
+	installed := make(chan error, 1)
+	go func() { installed <- clients.Install(ctx, definitions...) }()
+	options.Identity, err = clients.Establish(ctx, options.Identity)
+	if err := errors.Join(err, <-installed); err != nil {
+		return err
+	}
+
+	ready = sync.OnceFunc(ready)
+	for ctx.Err() == nil {
+		if err := campaign(ctx, clients, options, ready); err != nil && ctx.Err() == nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func definitionsOf(options Options) ([]*apiextensionsv1.CustomResourceDefinition, error) {
+	all, err := hub.Generated(work.GroupVersion.Group, muster.GroupVersion.Group)
+	for _, d := range options.Dialects() {
+		own, ownErr := d.Definitions()
+		all, err = append(all, own...), errors.Join(err, ownErr)
+	}
+	return all, err
+}
+
+// campaign waits for the lease, and leads until it is lost. The lease is given up only after the engine has stopped writing.
+func campaign(ctx context.Context, clients hub.Clients, options Options, ready func()) error {
+	// The one engine of an embedded store always has the same name, and so finds the lease its own after a crash.
+	candidate := "embedded"
+	if !options.Alone {
+		host, _ := os.Hostname() // the random part is what makes it unique
+		candidate = host + "_" + rand.Text()[:8]
+	}
+	terms := make(chan context.Context, 1)
+	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
+		Lock: &resourcelock.LeaseLock{
+			LeaseMeta:  metav1.ObjectMeta{Namespace: muster.SystemNamespace, Name: muster.EngineLease},
+			Client:     clients.Typed.CoordinationV1(),
+			LockConfig: resourcelock.ResourceLockConfig{Identity: candidate},
+		},
+		LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: renewPeriod,
+		Callbacks: leaderelection.LeaderCallbacks{
+			OnStartedLeading: func(term context.Context) { terms <- term },
+			OnStoppedLeading: func() {},
+			OnNewLeader: func(leader string) {
+				if leader != candidate && leader != "" {
+					ready()
+				}
+			},
+		},
+	})
+	if err != nil {
+		return err
+	}
+
+	electing, stopElecting := context.WithCancel(ctx)
+	defer stopElecting()
+	elected := make(chan struct{})
+	go func() { defer close(elected); elector.Run(electing) }()
+	select {
+	case <-ctx.Done():
+		return nil
+	case term := <-terms:
+		metrics.Leader.Set(1)
+		defer metrics.Leader.Set(0)
+		err = lead(term, clients, options, ready)
+		lost := term.Err() != nil
+		stopElecting()
+		<-elected
+		resign(ctx, clients, candidate)
+		if lost {
+			if ctx.Err() == nil {
+				slog.Warn("lost the engine's lease, and stopped writing")
+			}
+			return nil
+		}
+		return fmt.Errorf("start the engine: %w", err)
+	}
+}
+
+// resign lets the next leader start at once. If it fails, the lease lapses by itself.
+func resign(ctx context.Context, clients hub.Clients, candidate string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), renewPeriod)
+	defer cancel()
+	leases := clients.Typed.CoordinationV1().Leases(muster.SystemNamespace)
+	lease, err := leases.Get(ctx, muster.EngineLease, metav1.GetOptions{})
+	if err == nil && ptr.Deref(lease.Spec.HolderIdentity, "") == candidate {
+		lease.Spec.HolderIdentity, lease.Spec.LeaseDurationSeconds = new(""), new(int32(1))
+		_, err = leases.Update(ctx, lease, metav1.UpdateOptions{})
+	}
+	if err != nil {
+		slog.Debug("cannot give up the engine's lease", "error", err)
+	}
+}

@@ -1,0 +1,153 @@
+package engine
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+
+	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/internal/core/kinds"
+	"muster.dev/muster/internal/core/workload"
+	"muster.dev/muster/internal/fleet"
+	"muster.dev/muster/internal/hub"
+	"muster.dev/muster/internal/member"
+	"muster.dev/muster/internal/mirror"
+)
+
+// interest is which changes concern a workload, so that no other wakes it.
+type interest struct {
+	source, copies schema.GroupKind
+	// clusters are those that its binding names, sorted.
+	clusters []string
+	// considers reports whether placement could choose a cluster. It may be nil.
+	considers func(*workload.Cluster) bool
+	// wholeFleet is true when any member's coming, going or silence may change its placement or the reason it has none.
+	wholeFleet bool
+	// needsRoom is true when it waits for capacity.
+	needsRoom bool
+}
+
+func (i *interest) names(cluster string) bool {
+	_, found := slices.BinarySearch(i.clusters, cluster)
+	return found
+}
+
+func (e *engine) wake(key workload.Key, priority member.Priority) {
+	if m := e.memoOf(key); m != nil {
+		priority = max(priority, member.Priority(m.owed.Load()))
+	}
+	e.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(int(priority))}, key)
+}
+
+// wakeAll takes a change that touches a few workloads for fresh work, and one that touches many for bulk.
+func (e *engine) wakeAll(keys ...workload.Key) {
+	const few = 10
+	priority := member.Bulk
+	if len(keys) <= few && e.started.Load() {
+		priority = member.Fresh
+	}
+	for _, key := range keys {
+		e.wake(key, priority)
+	}
+}
+
+func (e *engine) wakeWhere(concerned func(*interest) bool) {
+	for key, value := range e.records.Range {
+		// A workload that is being looked at has no interest yet, and may have read the facts before this change.
+		if i := value.(*memo).interest.Load(); i == nil || concerned(i) {
+			e.wake(key.(workload.Key), member.Bulk)
+		}
+	}
+}
+
+func (e *engine) objectChanged(change mirror.Change[hub.Object]) {
+	old, now := change.Old, change.New
+	switch {
+	case now == nil:
+		if m := e.memoOf(old.Key()); m != nil && !change.Listed {
+			m.sawDeleted.Store(old.UID)
+		}
+		e.wake(old.Key(), member.Fresh)
+	case old == nil && change.Listed:
+		e.wake(now.Key(), member.Bulk)
+	case old != nil && (old.Digest != now.Digest || now.DeletionTimestamp != nil):
+		e.wake(now.Key(), member.Fresh)
+	default:
+		e.wake(now.Key(), member.Routine)
+	}
+}
+
+func (e *engine) bindingChanged(change mirror.Change[work.ResourceBinding]) {
+	switch b := change.New; {
+	case b == nil:
+		e.wake(workload.KeyOfBinding(change.Old), member.Routine)
+	case change.Listed:
+		e.hub.Watch(schema.FromAPIVersionAndKind(b.Spec.Resource.APIVersion, b.Spec.Resource.Kind))
+		e.wake(workload.KeyOfBinding(b), member.Bulk)
+	default:
+		e.wake(workload.KeyOfBinding(b), member.Routine)
+	}
+}
+
+func (e *engine) kindChanged(kind schema.GroupKind) {
+	e.wakeWhere(func(i *interest) bool { return i.source == kind || i.copies == kind })
+}
+
+// memberChanged wakes the workloads that a change to a member can affect.
+func (e *engine) memberChanged(old, now *fleet.Member) {
+	either := cmp.Or(now, old)
+	involves := func(i *interest) bool {
+		return i.names(either.Name) || i.considers != nil && (old != nil && i.considers(old.Cluster) || now != nil && i.considers(now.Cluster))
+	}
+	if old == nil || now == nil || standingChanged(old, now) {
+		e.wakeWhere(func(i *interest) bool { return i.wholeFleet || involves(i) })
+	} else {
+		roomChanged := !equality.Semantic.DeepEqual(old.Free, now.Free)
+		e.wakeWhere(func(i *interest) bool {
+			typeChanged := !slices.Equal(old.Status.Types[i.copies], now.Status.Types[i.copies]) || (old.Status.Types == nil) != (now.Status.Types == nil)
+			return (typeChanged || roomChanged && i.needsRoom) && involves(i)
+		})
+	}
+	for _, m := range []*fleet.Member{old, now} {
+		if m != nil && (old == nil || now == nil || old.Secret() != now.Secret()) {
+			secret := m.Secret()
+			e.wake(workload.Key{GroupKind: schema.GroupKind{Kind: "Secret"}, Namespace: secret.Namespace, Name: secret.Name}, member.Routine)
+		}
+	}
+}
+
+// standingChanged reports a change to anything but a member's types and capacity.
+func standingChanged(old, now *fleet.Member) bool {
+	before, after := *old.Cluster, *now.Cluster
+	before.Free, after.Free = nil, nil
+	return !reflect.DeepEqual(before, after) || old.Link != now.Link ||
+		old.Status.Trying != now.Status.Trying || old.Status.Ready != now.Status.Ready || old.Status.Silence != now.Status.Silence
+}
+
+// Kind implements member.Host.
+func (e *engine) Kind(gvk schema.GroupVersionKind) *kinds.Kind { return e.hub.Kind(gvk) }
+
+// Claims implements member.Host.
+func (e *engine) Claims(id, cluster string) bool {
+	b := e.bindings.byID(id)
+	return b != nil && slices.Contains(b.Spec.Named(), cluster)
+}
+
+// CopyChanged implements member.Host.
+func (e *engine) CopyChanged(id string) {
+	if b := e.bindings.byID(id); b != nil {
+		e.wake(workload.KeyOfBinding(b), member.Routine)
+	}
+}
+
+// KindChanged implements member.Host.
+func (e *engine) KindChanged(cluster string, kind schema.GroupKind) {
+	e.wakeWhere(func(i *interest) bool { return i.copies == kind && i.names(cluster) })
+}
+
+// MemberChanged implements member.Host.
+func (e *engine) MemberChanged(cluster string) { e.fleet.Refresh(cluster) }

@@ -19,6 +19,7 @@ import (
 	"k8s.io/component-base/compatibility"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app/options"
+	rbacrest "k8s.io/kubernetes/pkg/registry/rbac/rest"
 
 	"muster.dev/muster/internal/version"
 )
@@ -26,6 +27,7 @@ import (
 const (
 	// readyCheck is the part of /readyz that waits for the work that Server.Run runs.
 	readyCheck   = "muster"
+	rolesCheck   = "poststarthook/" + rbacrest.PostStartHookName
 	startTimeout = 3 * time.Minute
 )
 
@@ -154,16 +156,19 @@ func (a *apiServer) configFor(user string) *rest.Config {
 	}
 }
 
-// awaitAPIServer outlasts ctx, because stopping an API server whose start-up hooks still run makes it crash.
-func (s *Server) awaitAPIServer(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), startTimeout)
-	defer cancel()
+// awaitReadyz waits until /readyz passes, but for the excluded checks.
+func (s *Server) awaitReadyz(ctx context.Context, excluded ...string) error {
+	timeout := time.After(startTimeout)
 	client, err := discovery.NewDiscoveryClientForConfig(s.Config())
 	if err != nil {
 		return err
 	}
+	request := client.RESTClient().Get().AbsPath("/readyz").MaxRetries(0)
+	for _, check := range excluded {
+		request.Param("exclude", check)
+	}
 	for {
-		err := client.RESTClient().Get().AbsPath("/readyz").Param("exclude", readyCheck).MaxRetries(0).Do(ctx).Error()
+		err := request.Do(ctx).Error()
 		if err == nil {
 			return nil
 		}
@@ -171,6 +176,8 @@ func (s *Server) awaitAPIServer(ctx context.Context) error {
 		case err := <-s.failed:
 			return err
 		case <-ctx.Done():
+			return ctx.Err()
+		case <-timeout:
 			return fmt.Errorf("the API server is not ready after %s; run with -v=1 for its log: %w", startTimeout, err)
 		case <-time.After(25 * time.Millisecond):
 		}

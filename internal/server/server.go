@@ -112,7 +112,9 @@ func (s *Server) start(ctx context.Context, opts Options) (err error) {
 		return err
 	}
 	s.goUntilStop(ctx, "the API server", s.api.run)
-	if err := s.awaitAPIServer(ctx); err != nil {
+	// The wait outlasts ctx, because start-up hooks that are interrupted crash the process. It leaves out the default
+	// roles, which take a second or more, and which the users inside the process have no need of.
+	if err := s.awaitReadyz(context.WithoutCancel(ctx), readyCheck, rolesCheck); err != nil {
 		return err
 	}
 	s.goUntilStop(ctx, "housekeeping", func(ctx context.Context) error {
@@ -134,20 +136,32 @@ func (s *Server) kubeconfig() string { return KubeconfigPath(s.dir.path) }
 func (s *Server) Run(ctx context.Context, name string, work func(ctx context.Context, ready func()) error) error {
 	defer s.Stop()
 	group, ctx := errgroup.WithContext(ctx)
+	ready := make(chan struct{})
 	group.Go(func() error { return s.Wait(ctx) })
-	group.Go(func() error { return work(ctx, func() { s.announce(name) }) })
+	group.Go(func() error { return work(ctx, sync.OnceFunc(func() { close(ready) })) })
+	group.Go(func() error {
+		select {
+		case <-ready:
+			return s.announce(ctx, name)
+		case <-ctx.Done():
+			return nil
+		}
+	})
 	return group.Wait()
 }
 
-func (s *Server) announce(name string) {
+func (s *Server) announce(ctx context.Context, name string) error {
 	s.api.ready.Store(true)
+	if err := s.awaitReadyz(ctx); err != nil {
+		return err
+	}
 	if err := s.keys.writeKubeconfig(s.kubeconfig(), name, s.url); err != nil {
-		s.fail(err)
-		return
+		return err
 	}
 	slog.Info(name+" is ready", "url", s.url, "kubeconfig", s.kubeconfig())
 	// Starting makes far more garbage than running does.
-	go debug.FreeOSMemory()
+	debug.FreeOSMemory()
+	return nil
 }
 
 // Wait blocks until ctx ends, or until a part of the server fails, which it reports.

@@ -1,0 +1,77 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - containedctx
+    - depguard
+    - errorlint
+    - exhaustive
+    - gocritic
+    - gosec
+    - loggercheck
+    - misspell
+    - modernize
+    - nilerr
+    - noctx
+    - nolintlint
+    - revive
+    - thelper
+    - unparam
+    - usetesting
+  settings:
+    depguard:
+      rules:
+        core:
+          files: ["**/internal/core/**", "!$test"]
+          deny:
+            - {pkg: os, desc: core does no I/O}
+            - {pkg: net$, desc: core does no I/O}
+            - {pkg: net/http, desc: core does no I/O}
+            - {pkg: k8s.io/client-go, desc: core has no client}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: core has no client}
+        core-layer:
+          files: ["**/internal/core/**", "!$test"]
+          list-mode: lax
+          allow: [muster.dev/muster/api, muster.dev/muster/internal/core, muster.dev/muster/internal/text]
+          deny:
+            - {pkg: muster.dev/muster, desc: core imports no layer above it}
+        embedding:
+          files: ["!**/internal/server/**", "!**/internal/sandbox/**", "!$test"]
+          deny:
+            - {pkg: k8s.io/kubernetes, desc: only server and sandbox embed Kubernetes}
+            - {pkg: go.etcd.io, desc: only server and sandbox embed etcd}
+        cobra:
+          files: ["!**/internal/cli/**"]
+          deny:
+            - {pkg: github.com/spf13/cobra, desc: only cli knows of commands}
+        fakes:
+          deny:
+            - {pkg: sigs.k8s.io/controller-runtime/pkg/client/fake, desc: test against a real API server}
+            - {pkg: k8s.io/client-go/kubernetes/fake, desc: test against a real API server}
+            - {pkg: k8s.io/client-go/dynamic/fake, desc: test against a real API server}
+    exhaustive:
+      default-signifies-exhaustive: true
+    gosec:
+      excludes:
+        - G104 # errcheck's job
+        - G115 # Kubernetes counts in int32
+        - G304 # reading the files that a user names is the point
+    modernize:
+      disable: [omitzero] # it would change the wire format
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      - path: (_test\.go|^e2e/.*)$
+        linters: [gosec]
+
+formatters:
+  enable: [gofumpt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,29 @@
+.PHONY: build install demo test lint generate tidy ci clean
+
+build:
+	go build -o bin/muster ./cmd/muster
+
+install:
+	go install ./cmd/muster
+
+demo: build
+	bin/muster demo
+
+test:
+	go test ./...
+
+lint:
+	go vet ./...
+	golangci-lint run
+
+generate:
+	hack/generate.sh
+
+tidy:
+	hack/tidy.sh
+
+ci:
+	.ci/run
+
+clean:
+	rm -rf bin dist

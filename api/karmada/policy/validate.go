@@ -69,6 +69,10 @@ func (s *PropagationSpec) Validate(namespace string) (warnings []string, errs fi
 	r.placement(spec.Child("placement"), &s.Placement)
 	r.suspension(spec.Child("suspension"), s.Suspension)
 	r.failover(spec.Child("failover"), s.Failover)
+	if p := &s.Placement; s.Failover != nil && s.Failover.Application != nil &&
+		!p.ReplicaScheduling.Divides() && len(p.SpreadConstraints) == 0 && len(p.ClusterAffinities) == 0 {
+		r.warn(spec.Child("failover", "application"), "has no effect: every selected cluster has a copy, so there is nowhere to move")
+	}
 	if s.Association {
 		r.warn(spec.Child("association"), "has no effect; use propagateDeps")
 	}

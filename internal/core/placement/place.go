@@ -25,7 +25,7 @@ func Place(in Input) Decision {
 	r.drain()
 	r.rememberFaults(p)
 
-	d := Keep(r.placed(), in.Fleet)
+	d := Keep(r.placed(len(p.targets)), in.Fleet)
 	d.Refusal, d.PassedOver, d.RecheckAt = p.refusal, r.passedOver(p.refusal != nil && p.kept), r.recheckAt
 	return d
 }
@@ -33,7 +33,7 @@ func Place(in Input) Decision {
 // Keep is the decision that changes nothing, except to let go of clusters that are evacuating or no longer registered.
 func Keep(previous work.Placed, fleet []*workload.Cluster) Decision {
 	d := Decision{Placed: previous, Divided: previous.Divided, Holders: make([]Holder, 0, len(previous.Clusters))}
-	d.Placed.Clusters, d.Placed.GracefulEvictionTasks = nil, nil
+	d.Placed.Clusters, d.Placed.GracefulEvictionTasks = slices.Grow([]work.TargetCluster(nil), len(previous.Clusters)), nil
 	targets, tasks := previous.Clusters, previous.GracefulEvictionTasks
 	for _, c := range fleet {
 		target := seek(&targets, c.Name, func(t *work.TargetCluster) string { return t.Name })
@@ -297,8 +297,9 @@ func (r *run) commit(p plan) {
 	}
 }
 
-func (r *run) placed() work.Placed {
+func (r *run) placed(targets int) work.Placed {
 	placed := r.next
+	placed.Clusters = slices.Grow(placed.Clusters, targets)
 	for _, m := range r.members {
 		if m.target == nil {
 			continue

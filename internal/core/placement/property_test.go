@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"maps"
@@ -39,7 +40,7 @@ func TestApportionAgreesWithHandingOutOneAtATime(t *testing.T) {
 		n := rapid.Int64Range(0, 500).Draw(t, "n")
 		left := apportion(fast, n)
 		for range n {
-			left -= apportion(slow, 1)
+			left -= 1 - giveOne(slow)
 		}
 		if left != 0 || !slices.EqualFunc(fast, slow, func(a, b *slot) bool { return a.share == b.share }) {
 			t.Fatalf("they differ")
@@ -47,8 +48,28 @@ func TestApportionAgreesWithHandingOutOneAtATime(t *testing.T) {
 	})
 }
 
+// giveOne is Webster's method as it is defined. It returns how many replicas it could give.
+func giveOne(slots []*slot) int64 {
+	var best *slot
+	for _, s := range slots {
+		if s.weight == 0 || s.share >= s.bound {
+			continue
+		}
+		if best == nil || cmp.Or(cmp.Compare(s.weight*(2*best.share+1), best.weight*(2*s.share+1)), cmp.Compare(best.lot, s.lot)) > 0 {
+			best = s
+		}
+	}
+	if best == nil {
+		return 0
+	}
+	best.share++
+	return 1
+}
+
 func TestTheLargestTotal(t *testing.T) {
 	newWorld(t, unbounded, "a", "b").policy("placement: {%s}", weights("a:1 b:2")).want("a:715827882 b:1431655765")
+	newWorld(t, unbounded, "a").policy("placement: {%s}", even).want("a:2147483647")
+	newWorld(t, unbounded, "a", "b").policy("placement: {%s}", weights("a:1 b:2147483647")).want("a:1 b:2147483646")
 }
 
 func TestNoClusterIsFavoured(t *testing.T) {

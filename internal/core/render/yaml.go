@@ -16,6 +16,7 @@ import (
 
 // patchYAML edits the syntax tree. A round trip through JSON would lose comments and order, and turn 1.10 into 1.1.
 func patchYAML(text []byte, operations []operation) ([]byte, error) {
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")) // the parser takes a comment's CRLF for two line breaks
 	var document *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var next yaml.Node

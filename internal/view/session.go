@@ -29,7 +29,7 @@ const (
 	// rediscoverInterval limits how often a type that is not found is looked for again. It grows to the longest.
 	rediscoverInterval        = 3 * time.Second
 	longestRediscoverInterval = 30 * time.Second
-	watchHeartbeat            = 10 * time.Second
+	watchHeartbeat            = 5 * time.Second
 )
 
 // session is one watch's connection to one API server. It mirrors whatever it is asked for, from the first time

@@ -14,7 +14,10 @@ import (
 	"unicode"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"muster.dev/muster/internal/version"
 )
 
 // Main runs the command that args name, args[0] being the program, and returns its exit code.
@@ -23,6 +26,9 @@ func Main(args []string) int {
 	defer stop()
 	// The first signal asks for a clean stop; a second one kills.
 	context.AfterFunc(ctx, stop)
+
+	// Kubernetes' packages register flags of their own here, which cobra would add to every command.
+	pflag.CommandLine = pflag.NewFlagSet(args[0], pflag.ContinueOnError)
 
 	streams := genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}
 	root := newRootCommand(streams)
@@ -37,6 +43,7 @@ func newRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "muster",
 		Short:         "Run Kubernetes workloads on many clusters, and know their true status",
+		Version:       version.Get().Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}

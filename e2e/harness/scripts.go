@@ -92,6 +92,8 @@ func (s *script) setUp(env *testscript.Env) error {
 		"FLEET_DIR":  s.fleet.Dir(),
 		"HUB_DIR":    filepath.Dir(s.fleet.DirectKubeconfig(sandbox.Hub)),
 		"HUB_ADDR":   strings.TrimPrefix(hub.Host, "https://"),
+
+		"MUSTER_TESTDATA": os.Getenv("MUSTER_TESTDATA"),
 	}
 	for _, member := range s.fleet.Members() {
 		vars[strings.ToUpper(member)+"_DIRECT"] = s.fleet.DirectKubeconfig(member)

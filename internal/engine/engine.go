@@ -154,12 +154,7 @@ func (e *engine) complain(key workload.Key, err error) {
 }
 
 func (e *engine) dialectOf(kind schema.GroupKind) dialect.Dialect {
-	for _, d := range e.dialects {
-		if d.Owns(kind) {
-			return d
-		}
-	}
-	return nil
+	return dialect.Owner(e.dialects, kind)
 }
 
 // suspended reports whether the whole hub is to write nothing to members.

@@ -3,19 +3,16 @@ package engine
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/binding"
-	"muster.dev/muster/internal/core/delivery"
 	"muster.dev/muster/internal/core/kinds"
 	"muster.dev/muster/internal/core/workload"
-	"muster.dev/muster/internal/hub"
+	"muster.dev/muster/internal/dialect"
 )
 
 // users sums up the workloads that an object follows.
@@ -75,53 +72,24 @@ func (d *dispatch) declareNeeds() []workload.Key {
 	return first
 }
 
-// namedDependencies reads every distinct manifest, since an override may name another object.
 func (d *dispatch) namedDependencies() ([]kinds.Dependency, error) {
-	var all []kinds.Dependency
-	var read []*delivery.Manifest
-	for _, stop := range d.plan.Stops {
-		if !d.workload.PropagateDeps || stop.Manifest == nil || slices.Contains(read, stop.Manifest) {
-			continue
-		}
-		named, err := d.hub.Kind(d.workload.Type).Dependencies(stop.Manifest.Object())
-		if err != nil {
-			return nil, err
-		}
-		all, read = append(all, named...), append(read, stop.Manifest)
+	if !d.workload.PropagateDeps {
+		return nil, nil
 	}
-	return all, nil
+	return d.plan.Dependencies(d.hub.Kind(d.workload.Type))
 }
 
 // find returns a dependency as a need, and the objects on the hub that meet it and can be delivered.
 func (d *dispatch) find(dependency kinds.Dependency) (need, []workload.Key) {
 	gvk := schema.FromAPIVersionAndKind(dependency.APIVersion, dependency.Kind)
 	n := need{Key: workload.Key{GroupKind: gvk.GroupKind(), Namespace: d.key.Namespace, Name: dependency.Name}}
-	var objects []*hub.Object
-	var known bool
-	if dependency.Name != "" {
-		var object *hub.Object
-		if object, known = d.hub.Get(gvk, n.Namespace, n.Name); object != nil {
-			objects = append(objects, object)
-		}
-	} else if selector, err := metav1.LabelSelectorAsSelector(dependency.Selector); err == nil {
+	if selector, err := metav1.LabelSelectorAsSelector(dependency.Selector); err == nil && n.Name == "" {
 		n.selector = selector
-		objects, known = d.hub.List(gvk, n.Namespace)
-		objects = slices.DeleteFunc(objects, func(o *hub.Object) bool { return !selector.Matches(labels.Set(o.Labels)) })
 	}
-	if !known && (n.Name != "" || n.selector != nil) {
+	keys, known := dialect.Deliverable(d.hub, d.dialects, d.key, dependency)
+	if !known {
 		d.lookAgain(turnCost)
 		return n, []workload.Key{n.Key}
 	}
-
-	var keys []workload.Key
-	for _, object := range objects {
-		if object.Key() == d.key || d.dialectOf(n.GroupKind) != d.dialect {
-			continue
-		}
-		if standstill := d.dialect.Resolve(object, nil).Standstill; standstill == nil || !standstill.Barred {
-			keys = append(keys, object.Key())
-		}
-	}
-	slices.SortFunc(keys, func(a, b workload.Key) int { return strings.Compare(a.Name, b.Name) })
 	return n, keys
 }

@@ -9,6 +9,7 @@ import (
 
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/binding"
 	"muster.dev/muster/internal/core/delivery"
 	"muster.dev/muster/internal/core/placement"
 	"muster.dev/muster/internal/core/workload"
@@ -56,7 +57,7 @@ func (e *engine) remember(key workload.Key, stored *work.ResourceBinding, now ti
 		m = &memo{}
 		if stored != nil {
 			m.resumed, m.alarmed, m.source = true, isBad(stored.Status.State), delivery.SourceOf(stored.Spec.Resource)
-			m.copies = recallCopies(stored, now)
+			m.copies = binding.RecallCopies(stored, now)
 			m.show(stored.Status.State)
 		}
 		e.records.Store(key, m)
@@ -78,22 +79,6 @@ func (m *memo) show(state muster.State) {
 	if m.state = state; state != "" {
 		metrics.Workloads.WithLabelValues(string(state)).Inc()
 	}
-}
-
-// recallCopies gives placement what a binding remembers. No state counts as proven, so that no failover starts on old news.
-func recallCopies(stored *work.ResourceBinding, now time.Time) map[string]placement.Copy {
-	copies := map[string]placement.Copy{}
-	for _, entry := range stored.Status.AggregatedStatus {
-		c := placement.Copy{State: muster.Unknown, Since: now, Finished: entry.Finished}
-		if entry.Finished {
-			c.State = entry.State
-		}
-		if entry.Replicas != nil {
-			c.Ready, c.Available = entry.Replicas.Ready, entry.Replicas.Available
-		}
-		copies[entry.ClusterName] = c
-	}
-	return copies
 }
 
 // learn takes in a report for the next placement, and says whether it is news.

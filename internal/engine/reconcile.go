@@ -7,7 +7,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
@@ -89,22 +88,8 @@ func (p *pass) run(ctx context.Context) error {
 
 // resolve finds the hub object, in the version that its workload calls for, and what the user asks for with it.
 func (p *pass) resolve() error {
-	known := true
-	if p.stored != nil {
-		ref := p.stored.Spec.Resource
-		p.object, known = p.hub.Get(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind), p.key.Namespace, p.key.Name)
-	} else {
-		p.object = p.hub.Any(p.key)
-	}
-	if p.object != nil {
-		p.workload = p.dialect.Resolve(p.object, p.stored)
-		if wanted, served := p.hub.Type(p.workload.Source); served && wanted != p.object.Type {
-			p.object, _ = p.hub.Get(wanted.GroupVersionKind, p.key.Namespace, p.key.Name)
-			if known = p.object != nil; known {
-				p.workload = p.dialect.Resolve(p.object, p.stored)
-			}
-		}
-	}
+	var known bool
+	p.object, p.workload, known = dialect.Look(p.hub, p.dialect, p.key, p.stored)
 	if !known {
 		return errBehind
 	}

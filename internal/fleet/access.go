@@ -27,6 +27,14 @@ type credential struct {
 	CABundle []byte
 }
 
+func digestCredential(answer json.RawMessage) (*credential, error) {
+	secret, err := kube.Decode[corev1.Secret](answer, nil)
+	if err != nil {
+		return nil, err
+	}
+	return &credential{strings.TrimSpace(string(secret.Data[cluster.TokenKey])), secret.Data[cluster.CABundleKey]}, nil
+}
+
 // route is everything that a connection depends on. A member is reconnected when it changes.
 type route struct {
 	Endpoint
@@ -47,13 +55,7 @@ func (f *Fleet) credentials(ctx context.Context, namespace string) *mirror.Mirro
 		f.secrets[namespace] = mirror.Start(ctx, f.hub.JSON, mirror.Options[credential]{
 			Resource:   corev1.SchemeGroupVersion.WithResource("secrets"),
 			Namespaces: []string{namespace},
-			Digest: func(answer json.RawMessage) (*credential, error) {
-				secret, err := kube.Decode[corev1.Secret](answer, nil)
-				if err != nil {
-					return nil, err
-				}
-				return &credential{strings.TrimSpace(string(secret.Data[cluster.TokenKey])), secret.Data[cluster.CABundleKey]}, nil
-			},
+			Digest:     digestCredential,
 			Changed: func(change mirror.Change[credential]) {
 				if !change.Listed {
 					wake(func(secret types.NamespacedName) bool { return secret == change.Name })

@@ -3,10 +3,13 @@ package binding
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/placement"
 	"muster.dev/muster/internal/core/workload"
 )
 
@@ -40,6 +43,22 @@ func Recall(o *workload.Observation, entry *work.ClusterStatus, rule string) {
 	if entry.Applied || entry.Finished || entry.Revision != "" || entry.Status != nil {
 		o.Reading = &workload.Reading{Verdict: entry.Verdict, Replicas: entry.Replicas, Finished: entry.Finished, Rule: rule}
 	}
+}
+
+// RecallCopies gives placement what a binding remembers. No state counts as proven, so that no failover starts on old news.
+func RecallCopies(stored *work.ResourceBinding, now time.Time) map[string]placement.Copy {
+	copies := map[string]placement.Copy{}
+	for _, entry := range stored.Status.AggregatedStatus {
+		c := placement.Copy{State: muster.Unknown, Since: now, Finished: entry.Finished}
+		if entry.Finished {
+			c.State = entry.State
+		}
+		if entry.Replicas != nil {
+			c.Ready, c.Available = entry.Replicas.Ready, entry.Replicas.Available
+		}
+		copies[entry.ClusterName] = c
+	}
+	return copies
 }
 
 // Copies returns the type and the namespace of a binding's copies.

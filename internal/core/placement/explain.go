@@ -49,7 +49,7 @@ func explain(slots []*slot, why *reason) {
 // passedOver groups the clusters that are no targets by reason, the most frequent first.
 // Those that no affinity selects are listed only for a refusal, so that a new cluster changes no other binding.
 func (r *run) passedOver(refused bool) []work.PassedOver {
-	t := r.tally(refused)
+	t := r.tally(refused || r.Exhaustive)
 	for _, name := range r.unknownNames() {
 		t.add(unregistered, name)
 	}
@@ -105,10 +105,13 @@ func (r *run) unknownNames() []string {
 	return slices.Compact(unknown)
 }
 
-type tally map[*reason]*work.PassedOver
+type tally struct {
+	entries  map[*reason]*work.PassedOver
+	allNames bool
+}
 
 func (r *run) tally(withUnselected bool) tally {
-	t := tally{}
+	t := tally{map[*reason]*work.PassedOver{}, r.Exhaustive}
 	if withUnselected {
 		for _, c := range r.Fleet {
 			if m := r.byName[c.Name]; !m.selected && m.target == nil {
@@ -132,20 +135,20 @@ func (r *run) tally(withUnselected bool) tally {
 }
 
 func (t tally) add(why *reason, cluster string) {
-	entry := t[why]
+	entry := t.entries[why]
 	if entry == nil {
 		entry = &work.PassedOver{Reason: why.one}
-		t[why] = entry
+		t.entries[why] = entry
 	} else {
 		entry.Reason = why.many
 	}
-	if entry.Count++; entry.Count <= namesShown {
+	if entry.Count++; entry.Count <= namesShown || t.allNames {
 		entry.Clusters = append(entry.Clusters, cluster)
 	}
 }
 
 func (t tally) sorted() (entries []work.PassedOver) {
-	for _, entry := range t {
+	for _, entry := range t.entries {
 		entries = append(entries, *entry)
 	}
 	slices.SortFunc(entries, func(a, b work.PassedOver) int {

@@ -48,6 +48,9 @@ type Input struct {
 	// RescheduleAt is when a fresh placement was last asked for. Each request is carried out once.
 	RescheduleAt time.Time
 	Now          time.Time
+
+	// Exhaustive has PassedOver name every cluster that is no target, which is too much for a binding.
+	Exhaustive bool
 }
 
 // Copy is what placement needs to know about the copy in one cluster.

@@ -34,6 +34,8 @@ type Input struct {
 	// RequiredIn names the clusters where other workloads depend on this one.
 	RequiredIn []string
 	Now        time.Time
+	// Exhaustive has PassedOver name every cluster that is no target.
+	Exhaustive bool
 }
 
 // Plan says what becomes of a workload in each cluster.
@@ -159,7 +161,7 @@ func (in Input) placementInput(template *unstructured.Unstructured, demand *kind
 	input := placement.Input{
 		Seed: in.Key.String(), Placement: w.Placement, Failover: w.Failover, Preference: w.Preference,
 		Fleet: in.Fleet, Presence: in.Presence, Previous: in.Previous.Placed, Copies: in.Copies,
-		Finished: once && in.finished(), RescheduleAt: w.RescheduleAt, Now: in.Now,
+		Finished: once && in.finished(), RescheduleAt: w.RescheduleAt, Now: in.Now, Exhaustive: in.Exhaustive,
 	}
 	if demand != nil {
 		input.Replicas, input.Requests = &demand.Replicas, demand.Requests

@@ -14,7 +14,7 @@ import (
 	// and forgets a cached result when one of them changes.
 	_ "k8s.io/kubectl/pkg/cmd"
 
-	_ "muster.dev/muster/internal/cli"
+	_ "muster.dev/muster/internal/cli" // likewise
 )
 
 // programs are the paths of the two binaries that tests run.

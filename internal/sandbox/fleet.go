@@ -94,7 +94,7 @@ func (f *Fleet) describe(ctx context.Context, opts Options) error {
 		if err != nil {
 			return err
 		}
-		defer port.Close() //nolint:gocritic // held until every cluster has one, so that no two are alike
+		defer port.Close() // held until every cluster has one, so that no two are alike
 		member.Address = port.Addr().String()
 		c := &child{name: member.Name, dir: clusterDir(f.dir, member.Name), address: member.Address, log: f.Log(member.Name)}
 		f.children = append(f.children, c)

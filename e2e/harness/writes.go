@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -11,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
 	"github.com/rogpeppe/go-internal/testscript"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -20,40 +17,6 @@ import (
 
 // settleTime is how long without a write counts as rest.
 const settleTime = 2 * time.Second
-
-// Writes counts the mutating requests, refused ones too, that the named cluster has taken since its process started.
-// The keys are such as "deployments" and "deployments/status". Leases, dry runs and access reviews are left out.
-func (f *Fleet) Writes(ctx context.Context, name string) (map[string]int, error) {
-	client, err := f.Client(name)
-	if err != nil {
-		return nil, err
-	}
-	text, err := client.Discovery().RESTClient().Get().AbsPath("/metrics").SetHeader("Accept", "text/plain").DoRaw(ctx)
-	if err != nil {
-		return nil, err
-	}
-	parser := expfmt.NewTextParser(model.UTF8Validation)
-	families, err := parser.TextToMetricFamilies(bytes.NewReader(text))
-	if err != nil {
-		return nil, err
-	}
-	requests, ok := families["apiserver_request_total"]
-	if !ok {
-		return nil, fmt.Errorf("%s reports no apiserver_request_total", name)
-	}
-	writes := map[string]int{}
-	for _, metric := range requests.GetMetric() {
-		labels := map[string]string{}
-		for _, label := range metric.GetLabel() {
-			labels[label.GetName()] = label.GetValue()
-		}
-		mutates := slices.Contains([]string{"POST", "PUT", "PATCH", "APPLY", "DELETE", "DELETECOLLECTION"}, labels["verb"])
-		if resource := labels["resource"]; mutates && labels["dry_run"] == "" && resource != "leases" && !strings.HasSuffix(resource, "reviews") {
-			writes[strings.TrimSuffix(resource+"/"+labels["subresource"], "/")] += int(metric.GetCounter().GetValue())
-		}
-	}
-	return writes, nil
-}
 
 // mark is a cluster's writes at some moment.
 type mark struct {

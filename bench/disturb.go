@@ -1,0 +1,136 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"muster.dev/muster/internal/hub"
+	"muster.dev/muster/internal/sandbox"
+)
+
+func (b *bench) measureRest(ctx context.Context) error {
+	const span = time.Minute
+	progress("Watching the hub at rest for %s", span)
+	before, err := b.usage()
+	if err == nil {
+		err = sleep(ctx, span)
+	}
+	if err != nil {
+		return err
+	}
+	after, err := b.usage()
+	b.results.add("At rest", "%.1f%% of a core, %.0f MiB", 100*float64(after.cpu-before.cpu)/float64(span), after.resident)
+	return err
+}
+
+// applies counts the hub's writes to the members: the driver itself only updates statuses.
+func (b *bench) applies(ctx context.Context) (total int, err error) {
+	for _, member := range b.members {
+		writes, err := b.fleet.Writes(ctx, member.name)
+		if err != nil {
+			return 0, err
+		}
+		total += writes["deployments"]
+	}
+	return total, nil
+}
+
+func (b *bench) measureRestart(ctx context.Context) error {
+	progress("Killing the hub and starting it again")
+	before, err := b.applies(ctx)
+	if err == nil {
+		err = b.fleet.Kill(sandbox.Hub)
+	}
+	started := time.Now()
+	if err == nil {
+		err = b.fleet.Start(ctx, sandbox.Hub)
+	}
+	if err != nil {
+		return err
+	}
+	b.results.add("Restart until ready", "%.1f s", time.Since(started).Seconds())
+	took, err := b.timeEdit(ctx, probe, "restart", b.members)
+	if err != nil {
+		return err
+	}
+	b.results.add("One edit right after that", "%.0f ms", milliseconds(took))
+
+	if err := sleep(ctx, 10*time.Second+3*time.Since(started)); err != nil {
+		return err
+	}
+	after, err := b.applies(ctx)
+	if err != nil {
+		return err
+	}
+	b.results.add("Writes to members since, that edit aside", "%d", after-before-len(b.members))
+	used, err := b.usage()
+	b.results.add("Peak memory since", "%.0f MiB", used.peak)
+	return err
+}
+
+func (b *bench) measureSilence(ctx context.Context) error {
+	others, silent := b.members[:len(b.members)-1], b.members[len(b.members)-1]
+	progress("Freezing %s, and editing while its copies turn Unknown", silent.name)
+	if err := b.fleet.Freeze(silent.name); err != nil {
+		return err
+	}
+	frozenAt := time.Now()
+	var edits []time.Duration
+	for b.hub.seen.ready.Load() > 0 {
+		took, err := b.timeEdit(ctx, probe, "silence-"+strconv.Itoa(len(edits)), others)
+		if err == nil {
+			err = sleep(ctx, 500*time.Millisecond)
+		}
+		if edits = append(edits, took); err != nil {
+			return err
+		}
+	}
+	b.results.add("A member freezes, until no hub object reads ready", "%.1f s", time.Since(frozenAt).Seconds())
+	b.results.add("One edit meanwhile", "median %.0f ms, slowest %.0f ms", milliseconds(median(edits)), milliseconds(slices.Max(edits)))
+	if err := b.fleet.Thaw(silent.name); err != nil {
+		return err
+	}
+	return b.hub.seen.awaitReady(ctx, "the hub", b.workloads+1)
+}
+
+// measureUnmanagedPods keeps a workload unready, so that the hub looks for its pods among the others all the while.
+func (b *bench) measureUnmanagedPods(ctx context.Context) error {
+	member := b.members[0]
+	b.setDriving(false, "")
+	if _, err := b.timeEdit(ctx, probe, "pods", b.members); err != nil {
+		return err
+	}
+	before, err := b.usage()
+	if err != nil {
+		return err
+	}
+	progress("Creating %d pods in %s", b.pods, member.name)
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default"}}
+	if _, err := hub.Ensure(ctx, member.Typed.CoreV1().ServiceAccounts(b.namespace), account); err != nil {
+		return err
+	}
+	err = inParallel(ctx, b.pods, func(ctx context.Context, i int) error {
+		template := deployment(fmt.Sprintf("stranger-%d", i)).Spec.Template
+		template.Name = template.Labels["app"]
+		if i > 0 && i%10000 == 0 {
+			progress("  %d", i)
+		}
+		_, err := member.Typed.CoreV1().Pods(b.namespace).Create(ctx, &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}, metav1.CreateOptions{})
+		return err
+	})
+	if err == nil {
+		err = sleep(ctx, 15*time.Second)
+	}
+	if err != nil {
+		return err
+	}
+	after, err := b.usage()
+	b.results.add(fmt.Sprintf("Memory before and after %d unmanaged pods", b.pods), "%.0f MiB, %.0f MiB", before.resident, after.resident)
+	return err
+}

@@ -26,10 +26,15 @@ func (f *Fleet) RunShared(t *testing.T, dir string) {
 	testscript.Run(t, f.params(dir, false))
 }
 
-// RunAlone runs the scripts in dir one at a time, and resets the fleet after each.
-func (f *Fleet) RunAlone(t *testing.T, dir string) {
+// RunAlone runs the scripts in dir one at a time, and resets the fleet after each. vars are further NAME=VALUE variables.
+func (f *Fleet) RunAlone(t *testing.T, dir string, vars ...string) {
 	t.Helper()
 	params := f.params(dir, true)
+	setUp := params.Setup
+	params.Setup = func(env *testscript.Env) error {
+		env.Vars = append(env.Vars, vars...)
+		return setUp(env)
+	}
 	params.Deadline, _ = t.Deadline()
 	testscript.RunT(serial{t}, params)
 }

@@ -159,11 +159,6 @@ spec:
               divided:
                 description: Divided is true when the targets share the replicas.
                 type: boolean
-              expiresAt:
-                description: ExpiresAt is when the hub deletes a finished Job by itself.
-                  That deletion takes no copy that is still running.
-                format: date-time
-                type: string
               failedOver:
                 description: FailedOver is true once failover has moved replicas.
                   They then stay until the rules change or a rebalancer asks.

@@ -170,7 +170,7 @@ func (d *dispatch) observeLeaving(cluster string, lookOnly bool) {
 		order.Goal = member.Release
 	}
 	entry, link := binding.Entry(d.previous, cluster), d.members.Member(cluster).Link
-	held, why := d.holdOnLeaving(cluster, entry)
+	held, why := d.holdOnLeaving(cluster)
 	order.Hold = order.Hold || held != ""
 	outcome := link.Order(order)
 	if outcome.Done && !lookOnly {
@@ -188,14 +188,12 @@ func (d *dispatch) observeLeaving(cluster string, lookOnly bool) {
 	d.gather(o, outcome, entry)
 }
 
-func (d *dispatch) holdOnLeaving(cluster string, entry *work.ClusterStatus) (workload.Delivery, string) {
-	switch expiry := d.spec.ExpiresAt; {
+func (d *dispatch) holdOnLeaving(cluster string) (workload.Delivery, string) {
+	switch {
 	case d.suspended():
 		return workload.DispatchSuspended, "its copy is to be removed, but " + hubSuspended
 	case !d.spec.Resource.Deleted && d.workload.Suspension.Covers(cluster) && !d.members.Member(cluster).Evacuating:
 		return workload.DispatchSuspended, "its copy is to be removed, but the policy suspends dispatching"
-	case d.spec.Resource.Deleted && expiry != nil && entry != nil && entry.Revision != "" && !d.memo.copies[cluster].Finished:
-		return workload.Waiting, "the hub's Job has expired, and this run is left to end first"
 	}
 	return "", ""
 }

@@ -51,10 +51,6 @@ func (d *dispatch) publish(ctx context.Context, commit bool) error {
 		}
 		return err
 	}
-	if expiry := binding.Expiry(withStatus, report); expiry != nil && next.Spec.ExpiresAt == nil {
-		next.Spec.ExpiresAt, bindingDue = expiry, true
-	}
-
 	if !bindingDue {
 		next = nil
 	}
@@ -82,7 +78,7 @@ func (d *dispatch) bindingFor(report workload.Report) *work.ResourceBinding {
 // digest lets the report bear on what comes next: placement, and the dependencies that the workload no longer needs.
 func (d *dispatch) digest(report workload.Report) {
 	w := &d.workload
-	followsStatus := d.plan.Divided || w.Failover != nil || !d.plan.RecheckAt.IsZero() || len(d.spec.GracefulEvictionTasks) > 0 || d.spec.ExpiresAt != nil
+	followsStatus := d.plan.Divided || w.Failover != nil || !d.plan.RecheckAt.IsZero() || len(d.spec.GracefulEvictionTasks) > 0
 	if d.memo.learn(report, d.now) && followsStatus {
 		d.lookAgain(0)
 	}

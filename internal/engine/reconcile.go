@@ -153,7 +153,7 @@ func (p *pass) carryOver() (*work.ResourceBinding, work.ObjectReference) {
 	}
 	reference.Recreated = !p.stored.Spec.PreserveResourcesOnDeletion
 	previous := *p.stored
-	previous.Status.AggregatedStatus, previous.Spec.ExpiresAt, p.memo.copies = nil, nil, nil
+	previous.Status.AggregatedStatus, p.memo.copies = nil, nil
 	if standstill := p.workload.Standstill; standstill != nil && standstill.Unwanted {
 		// The copies are those of an object that the user deleted, and nothing asks for new ones.
 		previous.Spec.Placed, previous.Spec.Leaving = work.Placed{}, p.stored.Spec.Named()
@@ -174,9 +174,6 @@ func (p *pass) specFor(reference work.ObjectReference, planned *plan.Plan, users
 	// Without a policy to say otherwise, a promise to keep the copies stands.
 	if w.Standstill != nil && w.Policy == nil || len(p.stored.Spec.RequiredBy) > 0 {
 		spec.PreserveResourcesOnDeletion = spec.PreserveResourcesOnDeletion || p.stored.Spec.PreserveResourcesOnDeletion
-	}
-	if reference.UID == p.stored.Spec.Resource.UID {
-		spec.ExpiresAt = p.stored.Spec.ExpiresAt
 	}
 	return spec
 }

@@ -26,14 +26,11 @@ func (p *pass) retire(ctx context.Context) error {
 	stored := p.stored.Spec
 	d := &dispatch{pass: p, previous: p.stored, spec: work.Spec{
 		Resource: stored.Resource, Copies: stored.Copies, Policy: stored.Policy,
-		PreserveResourcesOnDeletion: stored.PreserveResourcesOnDeletion, ExpiresAt: stored.ExpiresAt,
+		PreserveResourcesOnDeletion: stored.PreserveResourcesOnDeletion,
 	}}
 	d.spec.Resource.Deleted = true
 	if p.object != nil {
 		d.spec.PreserveResourcesOnDeletion = p.workload.Preserve
-	}
-	if expiry := stored.ExpiresAt; expiry != nil && !stored.Resource.Deleted && p.now.Before(expiry.Time) {
-		d.spec.ExpiresAt = nil // the user deleted it, not the clock
 	}
 	d.release = d.spec.PreserveResourcesOnDeletion
 	d.plan = plan.Plan{Verdict: new(muster.Progressing.Because("Deleting", "the hub object is deleted, and its copies are being removed"))}

@@ -93,8 +93,6 @@ type Spec struct {
 	Leaving []string `json:"leaving,omitempty"`
 	// PreserveResourcesOnDeletion keeps the copies when the hub object is deleted.
 	PreserveResourcesOnDeletion bool `json:"preserveResourcesOnDeletion,omitempty"`
-	// ExpiresAt is when the hub deletes a finished Job by itself. That deletion takes no copy that is still running.
-	ExpiresAt *metav1.Time `json:"expiresAt,omitempty"`
 }
 
 // Named returns every cluster that may hold a copy, by name.

@@ -124,8 +124,9 @@ func (p *Plan) addStops(in Input, renderer *renderer, standstill *workload.Stand
 	for _, holder := range p.Holders {
 		holders[holder.Cluster] = holder
 	}
+	barred := standstill != nil && standstill.Barred
 	for _, name := range in.RequiredIn {
-		if c := Find(in.Fleet, name); c != nil && !c.Evacuating && (standstill == nil || !standstill.Barred) {
+		if c := Find(in.Fleet, name); c != nil && !c.Evacuating && (!barred || slices.Contains(in.Previous.RequiredIn, name)) {
 			p.RequiredIn = append(p.RequiredIn, name)
 			if _, placed := holders[name]; !placed {
 				holders[name] = placement.Holder{Cluster: name, Target: true}
@@ -137,7 +138,7 @@ func (p *Plan) addStops(in Input, renderer *renderer, standstill *workload.Stand
 		switch {
 		case in.Workload.Suspension.Covers(name):
 			stop.Suspended = "the policy suspends dispatching"
-		case standstill != nil && !standstill.Maintained && !slices.Contains(p.RequiredIn, name):
+		case standstill != nil && !standstill.Maintained && (barred || !slices.Contains(p.RequiredIn, name)):
 			stop.Suspended = standstill.Message
 		}
 		p.Stops = append(p.Stops, stop)
@@ -170,7 +171,7 @@ func (in Input) placementInput(template *unstructured.Unstructured, demand *kind
 		input.Completions = new(int32(completions)) //nolint:gosec // the API server has checked the range
 	}
 	if w.Selects != nil {
-		input.Only = sets.New[string]()
+		input.Only = sets.New(w.Named...)
 		for _, c := range in.Fleet {
 			if w.Selects(c) {
 				input.Only.Insert(c.Name)
@@ -185,10 +186,10 @@ func (in Input) finished() bool {
 	all := len(in.Previous.Clusters) > 0
 	for _, target := range in.Previous.Clusters {
 		c := in.Copies[target.Name]
-		if c.Finished && c.State == muster.Degraded && (in.Workload.Failover == nil || in.Workload.Failover.Application == nil) {
+		if c.Finished && c.State == muster.Degraded {
 			return true
 		}
-		all = all && c.Finished && c.State != muster.Degraded
+		all = all && c.Finished
 	}
 	return all
 }

@@ -49,10 +49,11 @@ func newRenderer(in Input, template *unstructured.Unstructured, demand *kinds.De
 
 func (r *renderer) stop(holder placement.Holder, cluster *workload.Cluster) Stop {
 	stop, v := Stop{Cluster: holder.Cluster, Target: holder.Target}, variant{replicas: -1, completions: -1}
-	if r.divided && r.demand != nil && holder.Replicas != nil {
+	shared := r.divided || !holder.Target // a cluster that drains keeps the share that it had
+	if shared && r.demand != nil && holder.Replicas != nil {
 		v.replicas = *holder.Replicas
 	}
-	if r.divided && holder.Completions != nil {
+	if shared && holder.Completions != nil {
 		v.completions = *holder.Completions
 	}
 	var overrides []workload.Override

@@ -32,6 +32,8 @@ type Workload struct {
 	// Selects, unless nil, chooses the clusters instead, and Preference may divide the replicas among them.
 	Selects    func(*Cluster) bool
 	Preference *Preference
+	// Named are the clusters that are chosen by name, members or not, so that a typo does not read as "nowhere".
+	Named []string
 	// RescheduleAt is when a fresh placement was last asked for.
 	RescheduleAt time.Time
 
@@ -55,7 +57,7 @@ type Standstill struct {
 	muster.Verdict
 	// Unwanted is true for an object that nobody asks to deliver. It gets a binding only as a dependency.
 	Unwanted bool
-	// Barred is true for an object that must not leave the hub, not even as a dependency.
+	// Barred is true for an object that must not be sent anywhere, not even as a dependency.
 	Barred bool
 	// Maintained is true when the copies are still kept in step with the hub object.
 	Maintained bool

@@ -61,7 +61,7 @@ func (*Dialect) Finalizer() string { return "" }
 
 // Status implements dialect.Dialect.
 func (d *Dialect) Status(found dialect.Findings) (json.RawMessage, error) {
-	if standstill := found.Workload.Standstill; standstill != nil && standstill.Barred {
+	if standstill := found.Workload.Standstill; standstill != nil && standstill.Reason == neverPropagated {
 		return nil, nil
 	}
 	gvk, object := found.Object.Type.GroupVersionKind, found.Object.Decode()

@@ -45,8 +45,8 @@ func follow[Object, T any](h *hub.Hub, into *scoped[T], namespaced, clusterWide 
 }
 
 func (d *Dialect) followPolicies() {
-	follow(d.Hub, &d.policies, policy.PropagationPolicies, policy.ClusterPropagationPolicies, NewPolicy, d.policyChanged)
-	follow(d.Hub, &d.overrides, policy.OverridePolicies, policy.ClusterOverridePolicies, NewOverridePolicy, d.overrideChanged)
+	follow(d.Hub, &d.policies, policy.PropagationPolicies, policy.ClusterPropagationPolicies, keepPolicy, d.policyChanged)
+	follow(d.Hub, &d.overrides, policy.OverridePolicies, policy.ClusterOverridePolicies, keepOverridePolicy, d.overrideChanged)
 }
 
 // policyChanged wakes the objects that the policy selects or selected, and no others.

@@ -3,6 +3,7 @@ package karmada
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -50,16 +51,31 @@ func finished(rebalancer *apps.WorkloadRebalancer) bool {
 // requested returns when a rebalancer that is still at work last asked for a workload, or zero.
 func (r *rebalancers) requested(key workload.Key) (at time.Time) {
 	for _, rebalancer := range r.all.All() {
-		if finished(rebalancer) || !rebalancer.CreationTimestamp.After(at) {
+		if finished(rebalancer) {
 			continue
 		}
 		for _, ref := range rebalancer.Spec.Workloads {
-			if keyOf(ref) == key {
-				at = rebalancer.CreationTimestamp.Time
+			if asked := askedAt(rebalancer); keyOf(ref) == key && asked.After(at) && !succeeded(rebalancer, ref) {
+				at = asked
 			}
 		}
 	}
 	return at
+}
+
+// askedAt is when the user last wrote the rebalancer, perhaps to add a workload.
+func askedAt(rebalancer *apps.WorkloadRebalancer) time.Time {
+	at := rebalancer.CreationTimestamp.Time
+	for _, entry := range rebalancer.ManagedFields {
+		if entry.Subresource == "" && entry.Time != nil && entry.Time.After(at) {
+			at = entry.Time.Time
+		}
+	}
+	return at
+}
+
+func succeeded(rebalancer *apps.WorkloadRebalancer, ref apps.ObjectReference) bool {
+	return slices.Contains(rebalancer.Status.ObservedWorkloads, apps.ObservedWorkload{Workload: ref, Result: apps.Successful})
 }
 
 func (r *rebalancers) run(ctx context.Context) {
@@ -86,9 +102,11 @@ func (r *rebalancers) tend(ctx context.Context, rebalancer apps.WorkloadRebalanc
 	for _, ref := range rebalancer.Spec.Workloads {
 		observed := apps.ObservedWorkload{Workload: ref}
 		switch b := r.host.Binding(keyOf(ref)); {
+		case succeeded(&rebalancer, ref):
+			observed.Result = apps.Successful
 		case b == nil:
 			observed.Result, observed.Reason = apps.Failed, apps.ReasonBindingNotFound
-		case b.Spec.RescheduleTriggeredAt != nil && !b.Spec.RescheduleTriggeredAt.Before(&rebalancer.CreationTimestamp):
+		case b.Spec.RescheduleTriggeredAt != nil && !b.Spec.RescheduleTriggeredAt.Time.Before(askedAt(&rebalancer)):
 			observed.Result = apps.Successful
 		case b.Spec.Policy == nil || b.Spec.Policy.Deferred:
 			observed.Result, observed.Reason = apps.Failed, "NoPolicyInForce"

@@ -22,6 +22,8 @@ const (
 	conflictResolutionAnnotation = "work.karmada.io/conflict-resolution"
 )
 
+const neverPropagated = "NeverPropagated"
+
 // Resolve implements dialect.Dialect.
 func (d *Dialect) Resolve(object *hub.Object, binding *work.ResourceBinding) workload.Workload {
 	s, gvk := subject(object), object.Type.GroupVersionKind
@@ -29,7 +31,8 @@ func (d *Dialect) Resolve(object *hub.Object, binding *work.ResourceBinding) wor
 		Source: gvk, Type: gvk, Namespace: object.Namespace, Template: object.Template,
 		KeepReplicas: object.Labels[retainReplicasLabel] == "true",
 	}
-	if overrides := SelectOverrides(s, d.overrides.reaching(object.Namespace)); len(overrides) > 0 {
+	overrides := SelectOverrides(s, d.overrides.reaching(object.Namespace))
+	if len(overrides) > 0 {
 		w.Overrides = overrides.For
 	}
 
@@ -41,7 +44,7 @@ func (d *Dialect) Resolve(object *hub.Object, binding *work.ResourceBinding) wor
 	if why := d.barred(object); why != "" {
 		// Only a policy that asks for the object by name hears why it stays.
 		w.Standstill = &workload.Standstill{
-			Verdict: muster.Degraded.Because("NeverPropagated", "%s", why), Barred: true, Unwanted: p == nil || p.match(s) != byName,
+			Verdict: muster.Degraded.Because(neverPropagated, "%s", why), Barred: true, Unwanted: p == nil || p.match(s) != byName,
 		}
 		return w
 	}
@@ -52,6 +55,9 @@ func (d *Dialect) Resolve(object *hub.Object, binding *work.ResourceBinding) wor
 		}
 	} else {
 		d.apply(p, object, binding, &w)
+	}
+	if err := firstInvalid(p, overrides); err != nil {
+		w.Standstill = &workload.Standstill{Verdict: muster.Degraded.Because("InvalidPolicy", "%s", err), Barred: true, Unwanted: p == nil}
 	}
 	switch object.Annotations[conflictResolutionAnnotation] {
 	case "overwrite":

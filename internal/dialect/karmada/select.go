@@ -28,6 +28,8 @@ type Policy struct {
 	Spec      policy.PropagationSpec
 
 	selectors selectors
+	// invalid is set for a stored policy that admission would refuse.
+	invalid error
 }
 
 // NewPolicy prepares a policy of either kind, or says why it is invalid.

@@ -17,6 +17,8 @@ type OverridePolicy struct {
 	source    string
 	rules     []policy.OverrideRule
 	selectors selectors
+	// invalid is set for a stored policy that admission would refuse.
+	invalid error
 }
 
 // NewOverridePolicy prepares a policy of either kind, or says why it is invalid.

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -57,15 +56,11 @@ func (r *renderer) stop(holder placement.Holder, cluster *workload.Cluster) Stop
 		v.completions = *holder.Completions
 	}
 	var overrides []workload.Override
-	if r.workload.Overrides != nil {
-		overrides = r.workload.Overrides(cluster)
-	}
-	if len(overrides) > 0 {
-		encoded, _ := json.Marshal(overrides) // they were decoded from JSON
-		v.overrides = string(encoded)
-	}
-	for _, override := range overrides {
-		stop.Overrides = append(stop.Overrides, override.Source)
+	for i, override := range r.workload.Overrides {
+		if placement.Matches(override.Clusters, cluster) {
+			overrides, stop.Overrides = append(overrides, override), append(stop.Overrides, override.Source)
+			v.overrides += strconv.Itoa(i) + " "
+		}
 	}
 	stop.Overrides = slices.Compact(stop.Overrides)
 

@@ -20,8 +20,8 @@ type Workload struct {
 	Namespace string
 	// Template is the manifest before shares and overrides.
 	Template json.RawMessage
-	// Overrides returns the changes for one cluster, in order. It may be nil.
-	Overrides func(*Cluster) []Override
+	// Overrides are the rules that change it for some clusters, in order.
+	Overrides []Override
 
 	// Standstill is set when nothing decides where the workload goes. Its copies then stay where they are.
 	Standstill *Standstill

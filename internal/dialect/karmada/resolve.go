@@ -32,9 +32,7 @@ func (d *Dialect) Resolve(object *hub.Object, binding *work.ResourceBinding) wor
 		KeepReplicas: object.Labels[retainReplicasLabel] == "true",
 	}
 	overrides := SelectOverrides(s, d.overrides.reaching(object.Namespace))
-	if len(overrides) > 0 {
-		w.Overrides = overrides.For
-	}
+	w.Overrides = overrides.Rules()
 
 	var holder *work.PolicyReference
 	if binding != nil && binding.Spec.Resource.UID == object.UID {

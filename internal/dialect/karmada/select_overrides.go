@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"muster.dev/muster/api/karmada/policy"
-	"muster.dev/muster/internal/core/placement"
 	"muster.dev/muster/internal/core/workload"
 )
 
@@ -70,14 +69,12 @@ func SelectOverrides(object Subject, policies []*OverridePolicy) Overrides {
 	return selected
 }
 
-// For returns the rules that apply in one cluster, in order. Several may have the same Source.
-func (o Overrides) For(cluster *workload.Cluster) []workload.Override {
+// Rules returns the policies' rules, in order. Several may have the same Source.
+func (o Overrides) Rules() []workload.Override {
 	var overrides []workload.Override
 	for _, p := range o {
 		for _, rule := range p.rules {
-			if placement.Matches(rule.TargetCluster, cluster) {
-				overrides = append(overrides, workload.Override{Source: p.source, Overriders: rule.Overriders})
-			}
+			overrides = append(overrides, workload.Override{Source: p.source, Clusters: rule.TargetCluster, Overriders: rule.Overriders})
 		}
 	}
 	return overrides

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/internal/core/placement"
 	"muster.dev/muster/internal/core/workload"
 )
 
@@ -96,8 +97,10 @@ func TestOverridesApplyFromGeneralToParticular(t *testing.T) {
 		prepare(t, NewOverridePolicy, "/f", "name: web", everywhere),
 	}
 	var sources []string
-	for _, override := range SelectOverrides(webSubject, policies).For(&workload.Cluster{Name: "west"}) {
-		sources = append(sources, override.Source)
+	for _, override := range SelectOverrides(webSubject, policies).Rules() {
+		if placement.Matches(override.Clusters, &workload.Cluster{Name: "west"}) {
+			sources = append(sources, override.Source)
+		}
 	}
 	if got := strings.Join(sources, " "); got != "ClusterOverridePolicy/f OverridePolicy/b OverridePolicy/c OverridePolicy/a" {
 		t.Error(got)

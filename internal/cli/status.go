@@ -22,6 +22,9 @@ const (
 	exitCannotRead = 2
 )
 
+// progressInterval keeps a large rollout from flooding a pipeline's log.
+const progressInterval = time.Second
+
 type statusCommand struct {
 	from    sourceFlags
 	display display
@@ -166,6 +169,7 @@ func (c *statusCommand) await(ctx context.Context, source view.Source) error {
 	var last *view.Snapshot
 	var outcome view.Outcome
 	var why, said string
+	var saidAt time.Time
 	for snapshot, err := range source.Watch(limited, c.query) {
 		if err != nil {
 			return err
@@ -174,9 +178,9 @@ func (c *statusCommand) await(ctx context.Context, source view.Source) error {
 		if outcome, why = gate.Judge(snapshot, time.Since(started)); outcome != view.Waiting {
 			break
 		}
-		if why != said && why != "" {
+		if why != said && why != "" && time.Since(saidAt) >= progressInterval {
 			_, _ = fmt.Fprintln(c.display.ErrOut, "waiting:", text.Plain(why))
-			said = why
+			said, saidAt = why, time.Now()
 		}
 	}
 	ended := fmt.Sprintf("timed out after %s", c.timeout)

@@ -60,11 +60,10 @@ func (f *sourceFlags) source(rules ...*kinds.Rule) (view.Source, error) {
 
 // contextNames returns the contexts to read. Of those that --all-contexts finds for one server, one stands for all.
 func (f *sourceFlags) contextNames() ([]string, error) {
-	raw, err := f.kubeconfig.loader().RawConfig()
+	known, err := f.kubeconfig.contexts()
 	if err != nil {
 		return nil, err
 	}
-	known, _ := f.kubeconfig.contexts()
 	if len(known) == 0 {
 		return nil, errors.New("the kubeconfig has no contexts: set KUBECONFIG or give --kubeconfig")
 	}
@@ -78,6 +77,10 @@ func (f *sourceFlags) contextNames() ([]string, error) {
 			}
 		}
 		return f.contexts, nil
+	}
+	raw, err := f.kubeconfig.loader().RawConfig()
+	if err != nil {
+		return nil, err
 	}
 	if i := slices.Index(known, raw.CurrentContext); i > 0 {
 		known = slices.Insert(slices.Delete(known, i, i+1), 0, raw.CurrentContext)

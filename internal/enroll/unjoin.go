@@ -148,8 +148,7 @@ func (hub *server) copiesIn(ctx context.Context, member string) ([]workload.Key,
 			return nil, fmt.Errorf("list the hub's %s: %w", resource.Resource, err)
 		}
 		for _, binding := range bindings {
-			targeted := slices.ContainsFunc(binding.Spec.Clusters, func(c work.TargetCluster) bool { return c.Name == member })
-			if !targeted && !slices.Contains(binding.Spec.Leaving, member) {
+			if !slices.Contains(binding.Spec.Named(), member) {
 				continue
 			}
 			key := workload.KeyOfBinding(&binding)

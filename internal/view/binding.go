@@ -45,6 +45,8 @@ func recordOf(binding *work.ResourceBinding) *record {
 	}}
 	if spec.Policy != nil {
 		r.Policy = spec.Policy.Kind + "/" + spec.Policy.Name
+	} else if spec.Copies == nil && len(spec.RequiredBy) == 0 && r.State == muster.Healthy {
+		r.Verdict = muster.Healthy.Because(ReasonNoPolicy, "no policy selects it any more, so the next edit will not be delivered")
 	}
 	for i, entry := range status.AggregatedStatus {
 		r.Copies[i] = Copy{
@@ -160,7 +162,7 @@ func (w Workload) removing() Workload {
 	w.Verdict = verdict
 	for _, c := range w.Copies {
 		if c.State.WorseThan(w.State) {
-			w.Verdict = c.State.Because(c.Reason, "is being removed; %s: %s", c.Cluster, c.Message)
+			w.Verdict = c.State.Because(ReasonRemoving, "is being removed; %s: %s", c.Cluster, c.Message)
 		}
 	}
 	return w

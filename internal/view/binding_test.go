@@ -15,6 +15,7 @@ import (
 func bound(copies ...work.ClusterStatus) *record {
 	binding := &work.ResourceBinding{}
 	binding.Spec.Resource = work.ObjectReference{APIVersion: "apps/v1", Kind: "Deployment", Name: "web", UID: "u", Digest: "d"}
+	binding.Spec.Policy = &work.PolicyReference{Kind: "PropagationPolicy", Name: "web"}
 	binding.Status.AggregatedStatus = copies
 	if len(copies) > 0 {
 		binding.Status.Verdict = copies[0].Verdict
@@ -49,7 +50,7 @@ func TestABindingCountsOnlyWhileItDescribesTheObject(t *testing.T) {
 		"object gone":           {bound(degraded, healthy), present{}, []string{"Progressing/Removing", "Progressing/Removing", "Progressing/Removing"}},
 		"object being deleted":  {bound(healthy), present{object: &hubObject{uid: "u", digest: "d", deleted: true}}, []string{"Progressing/Removing", "Progressing/Removing"}},
 		"binding being deleted": {deleted, same, []string{"Progressing/Removing", "Progressing/Removing"}},
-		"removal stuck":         {bound(stuck, silent), present{}, []string{"Degraded/RemovalFailed", "Degraded/RemovalFailed", "Unknown/Unreachable"}},
+		"removal stuck":         {bound(stuck, silent), present{}, []string{"Degraded/Removing", "Degraded/RemovalFailed", "Unknown/Unreachable"}},
 		"unreadable":            {bound(healthy), hidden, []string{"Unknown/Unverified", "Unknown/Unverified"}},
 		"unreadable and bad":    {bound(degraded), hidden, []string{"Degraded/CrashLoopBackOff", "Degraded/CrashLoopBackOff"}},
 	} {

@@ -181,7 +181,7 @@ func (c Contexts) workload(key workload.Key, query Query, sightings []*sighting)
 		observations = append(observations, o)
 	}
 	if len(without) > 0 {
-		w.PassedOver = []work.PassedOver{{Reason: "have no such object", Count: int32(len(without)), Clusters: without}} //nolint:gosec // a count of contexts
+		w.PassedOver = []work.PassedOver{{Reason: "have no such object", Count: int32(len(without)), Clusters: without}}
 	}
 	report := rollup.Report(observations, nil)
 	w.Verdict, w.Replicas = report.Verdict, report.Replicas

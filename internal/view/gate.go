@@ -77,7 +77,7 @@ func troubles(s *Snapshot) []trouble {
 		switch {
 		case w.State == muster.Degraded:
 			found = append(found, trouble{subject, w.Summary(), degradedGrace})
-		case w.Reason == ReasonNoPolicy:
+		case w.Reason == ReasonNoPolicy && w.State != muster.Healthy:
 			found = append(found, trouble{subject, w.Summary(), arrivalGrace})
 		}
 	}

@@ -187,14 +187,18 @@ func (w *hubWatch) followObjects(ctx context.Context, records []*record, targets
 
 func (w *hubWatch) presentOf(ctx context.Context, snapshot *Snapshot, r *record, objects *collection[hubObject]) (now present, err error) {
 	if objects != nil {
-		switch err := objects.await(ctx); {
-		case err == nil:
-			now.object = objects.Get(r.Namespace, r.Name)
-		case apierrors.IsForbidden(err):
-			now.unreadable = fmt.Errorf("you may not list %s", objects.resource)
-		case !apierrors.IsNotFound(err):
-			return now, err
-		}
+		err = objects.await(ctx)
+	}
+	switch {
+	case objects == nil, apierrors.IsNotFound(err):
+		// That is no deletion: the engine leaves such copies as they are.
+		now.unreadable = fmt.Errorf("the hub no longer serves %s", r.kind().GroupKind())
+	case apierrors.IsForbidden(err):
+		now.unreadable = fmt.Errorf("you may not list %s", objects.resource)
+	case err != nil:
+		return now, err
+	default:
+		now.object = objects.Get(r.Namespace, r.Name)
 	}
 	if r.policy == nil {
 		return now, nil

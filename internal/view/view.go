@@ -117,9 +117,9 @@ type Workload struct {
 	Omitted string `json:"omitted,omitempty"`
 }
 
-// The reasons that a workload has only in this package.
+// The reasons that this package gives a workload.
 const (
-	// ReasonNoPolicy is that of a hub object without a binding.
+	// ReasonNoPolicy is that of a hub object that no policy selects.
 	ReasonNoPolicy = "NoPolicy"
 	// ReasonPending means that the engine has yet to see the latest change.
 	ReasonPending = "Pending"

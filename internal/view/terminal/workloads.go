@@ -89,9 +89,12 @@ func healthyCopies(w view.Workload) string {
 	return fmt.Sprintf("%d/%d", healthy, len(w.Copies))
 }
 
-// reason leaves out the reasons for good news, which would bury the bad.
+// remarkable are the reasons for Healthy that the counters do not tell.
+var remarkable = []string{view.ReasonNoPolicy, "Complete", "Completed", "Succeeded"}
+
+// reason leaves out the routine reasons for good news, which would bury the bad.
 func reason(verdict muster.Verdict) string {
-	if verdict.State == muster.Healthy {
+	if verdict.State == muster.Healthy && !slices.Contains(remarkable, verdict.Reason) {
 		return ""
 	}
 	return verdict.Reason
@@ -200,7 +203,7 @@ func (p copiesPage) addCauses() {
 	switch {
 	case len(w.Copies) == 0:
 		p.note("%s", w.Summary())
-	case w.Message != "" && w.State != muster.Healthy && w.Reason != view.ReasonStale && !fromACopy:
+	case w.Message != "" && reason(w.Verdict) != "" && w.Reason != view.ReasonStale && !fromACopy:
 		p.note("%s: %s", w.Ref(), w.Message)
 	}
 	troubled = slices.DeleteFunc(troubled, func(c view.Copy) bool {

@@ -87,7 +87,7 @@ type score struct {
 	falseAlarms share
 	// suspended is out of the same. Some sources call a paused object Healthy, where muster has a word for it.
 	suspended share
-	misses      []miss
+	misses    []miss
 }
 
 type miss struct {

@@ -54,7 +54,7 @@ func healthTable(judged []judgement, wide bool) ([]byte, error) {
 	}
 	row("NAMESPACE", "NAME", "DESIRED\tCURRENT\tREADY\tUP-TO-DATE\tAVAILABLE", "STATE", "REASON", "RULE")
 	for _, j := range judged {
-		name, counters := text.Plain(strings.ToLower(j.Kind)+"/"+j.Name), "\t\t\t\t"
+		name, counters := text.Plain(strings.ToLower(j.Kind)+"/"+j.Name), "-\t-\t-\t-\t-"
 		if r := j.Replicas; r != nil {
 			counters = fmt.Sprintf("%d\t%d\t%s\t%d\t%d", r.Desired, r.Current, r.ReadyFraction(), r.UpToDate, r.Available)
 		}

@@ -97,7 +97,7 @@ func readFile(path string, stdin io.Reader) ([]Object, error) {
 	if path == "-" {
 		return Decode("standard input", stdin)
 	}
-	file, err := os.Open(path) //nolint:gosec // the user names the file
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +117,9 @@ func Decode(name string, stream io.Reader) ([]Object, error) {
 		return nil, fmt.Errorf("%s is larger than %d MiB: split it", name, MaxFileSize>>20)
 	}
 	d := decoder{next: Source{File: name, Document: 1}}
-	sections := yaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
+	// YAML ends a line at a lone carriage return too, but the reader that splits documents does not.
+	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
+	sections := yaml.NewYAMLReader(bufio.NewReader(strings.NewReader(lines)))
 	for {
 		section, err := sections.Read()
 		if errors.Is(err, io.EOF) {

@@ -30,14 +30,15 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		t.Fatal(err)
 	}
 	for form, text := range map[string]string{
-		"empty documents": "# note\n---\n---\n" + a + "--- # next\n\n---\n" + b + "---\n",
-		"Windows":         "\ufeff" + strings.ReplaceAll(a+"---\n"+b, "\n", "\r\n"),
-		"UTF-16":          utf16,
-		"JSON lines":      "\ufeff" + aJSON + "\n" + bJSON,
-		"JSON and YAML":   aJSON + "\n---\n" + b,
-		"array":           "[" + aJSON + "," + bJSON + "]",
-		"List":            "apiVersion: v1\nkind: List\nitems:\n- " + aJSON + "\n- " + bJSON,
-		"PodList":         `{"apiVersion": "v1", "kind": "PodList", "items": [{"metadata": {"name": "a"}}, {"metadata": {"name": "b"}}]}`,
+		"empty documents":  "# note\n---\n---\n" + a + "--- # next\n\n---\n" + b + "---\n",
+		"Windows":          "\ufeff" + strings.ReplaceAll(a+"---\n"+b, "\n", "\r\n"),
+		"carriage returns": strings.ReplaceAll(a+"---\n"+b, "\n", "\r"),
+		"UTF-16":           utf16,
+		"JSON lines":       "\ufeff" + aJSON + "\n" + bJSON,
+		"JSON and YAML":    aJSON + "\n---\n" + b,
+		"array":            "[" + aJSON + "," + bJSON + "]",
+		"List":             "apiVersion: v1\nkind: List\nitems:\n- " + aJSON + "\n- " + bJSON,
+		"PodList":          `{"apiVersion": "v1", "kind": "PodList", "items": [{"metadata": {"name": "a"}}, {"metadata": {"name": "b"}}]}`,
 	} {
 		if objects, err := Decode("f", strings.NewReader(text)); err != nil || names(objects) != "v1/Pod/a v1/Pod/b" {
 			t.Errorf("%s: got %q, %v", form, names(objects), err)

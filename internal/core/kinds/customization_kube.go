@@ -53,7 +53,7 @@ func accuratePodRequirements(args []any) (any, error) {
 	return requirements, err
 }
 
-func getPodDependencies(args []any) (any, error) {
+func getPodDependencies(args []any) (any, error) { //nolint:unparam // a Module's signature
 	namespace, _ := argument(args, 1).(string)
 	list := []any{}
 	for _, d := range podDependencies(asFields(argument(args, 0)).at("spec")) {

@@ -36,10 +36,6 @@ func (s *subject) failureIsCurrent() bool {
 
 func (s *subject) predates(c condition) bool { return c.generation > 0 && c.generation < s.generation }
 
-func (s *subject) describedBy(c condition) bool {
-	return c.generation > 0 && c.generation >= s.generation
-}
-
 // explained fills in what a rule left unsaid about bad news, from the generic rule where that has some too.
 func explained(verdict muster.Verdict, s *subject) muster.Verdict {
 	if verdict.State == muster.Healthy || verdict.Message != "" {

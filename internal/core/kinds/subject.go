@@ -2,6 +2,7 @@ package kinds
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -82,9 +83,9 @@ func conditionStatus(value any) string {
 
 // named returns the last condition of a type, since some controllers append. It is zero when there is none.
 func (all conditions) named(name string) condition {
-	for i := len(all) - 1; i >= 0; i-- {
-		if all[i].name == name {
-			return all[i]
+	for _, c := range slices.Backward(all) {
+		if c.name == name {
+			return c
 		}
 	}
 	return condition{}

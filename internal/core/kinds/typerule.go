@@ -26,7 +26,7 @@ func compileTypeRule(name string, spec *muster.TypeRuleSpec) (*Rule, error) {
 	c.checkTargets(spec.Targets)
 	rule := &Rule{name: name, targets: spec.Targets, inert: spec.Inert, replicasPath: c.path("spec.replicasPath", spec.ReplicasPath)}
 	if template := c.path("spec.podTemplatePath", spec.PodTemplatePath); template != nil {
-		rule.podSpecPath = append(template, "spec")
+		rule.podSpecPath = slices.Concat(template, []string{"spec"})
 	}
 	if spec.Health != nil {
 		if spec.Inert {

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"slices"
 	"strings"
 
 	lua "github.com/yuin/gopher-lua"
@@ -105,8 +106,8 @@ func (m *matcher) open(t, p, mark int) int {
 }
 
 func (m *matcher) close(t, p int) int {
-	for i := len(m.captures) - 1; i >= 0; i-- {
-		if m.captures[i].end == unclosed {
+	for i, c := range slices.Backward(m.captures) {
+		if c.end == unclosed {
 			m.captures[i].end = t
 			end := m.matchAt(t, p)
 			if end == noMatch {

@@ -45,8 +45,8 @@ func rewrite(value reflect.Value) {
 			rewrite(value.Index(i))
 		}
 	case reflect.Struct:
-		for i := range value.NumField() {
-			rewrite(value.Field(i))
+		for _, field := range value.Fields() {
+			rewrite(field)
 		}
 	case reflect.Pointer:
 		rewrite(value.Elem())

@@ -44,6 +44,7 @@ const old = "creationTimestamp: <10>"
 func app(state string) string {
 	return "phase: Running, containerStatuses: [{name: app, " + state + "}]"
 }
+
 func waiting(reason, message string) string {
 	return fmt.Sprintf("phase: Pending, containerStatuses: [{name: app, state: {waiting: {reason: %s, message: %q}}}]", reason, message)
 }

@@ -182,13 +182,8 @@ func (h *hub) health() condition {
 	if h.Failed != nil {
 		verdict = *h.Failed
 	}
-	status := metav1.ConditionFalse
-	if verdict.State == muster.Healthy {
-		status = metav1.ConditionTrue
-	} else if verdict.State == muster.Unknown {
-		status = metav1.ConditionUnknown
-	}
-	return because(healthy, status, verdict)
+	statuses := map[muster.State]metav1.ConditionStatus{muster.Healthy: metav1.ConditionTrue, muster.Unknown: metav1.ConditionUnknown}
+	return because(healthy, cmp.Or(statuses[verdict.State], metav1.ConditionFalse), verdict)
 }
 
 // holdBack stops kstatus, which takes no news for good news, while a target is not current or is unfinished.

@@ -8,7 +8,7 @@ import (
 
 // add sums counters. It never wraps around, and takes a negative one for zero.
 func add(a, b int32) int32 {
-	return int32(min(int64(max(a, 0))+int64(max(b, 0)), math.MaxInt32)) //nolint:gosec // bounded just before
+	return int32(min(int64(max(a, 0))+int64(max(b, 0)), math.MaxInt32))
 }
 
 // combine brings an amount per target into the unit of the hub's spec: the sum when replicas are divided, the largest

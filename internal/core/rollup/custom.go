@@ -36,7 +36,7 @@ func customStatus(h *hub) any {
 		h.putConditions(status, h.observe(true), verdict)
 		fitted, ok = h.conform(status)
 	}
-	if !ok {
+	if !ok || len(fitted) == 0 && h.Object.Object["status"] == nil {
 		return nil
 	}
 	return fitted

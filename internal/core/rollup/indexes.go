@@ -31,7 +31,7 @@ func (j *hubJob) index(status *batchv1.JobStatus, complete bool) {
 	status.CompletedIndexes = done.String()
 	failedIn := func(t *target) string { return ptr.Deref(j.runs[t].FailedIndexes, "") }
 	if t := j.first(func(t *target) bool { return failedIn(t) != "" }); t != nil && spec.BackoffLimitPerIndex != nil {
-		status.FailedIndexes = ptr.To(whole.intersect(parseIndexes(failedIn(t))).String())
+		status.FailedIndexes = new(whole.intersect(parseIndexes(failedIn(t))).String())
 	}
 }
 

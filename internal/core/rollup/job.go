@@ -79,10 +79,10 @@ func (j *hubJob) conditions() []condition {
 
 func (j *hubJob) failure() *condition {
 	if t := j.first(func(t *target) bool { return ended(&t.Observation) && !completed(t) }); t != nil {
-		return ptr.To(because(jobFailed, metav1.ConditionTrue, named(t.Cluster, t.Verdict)))
+		return new(because(jobFailed, metav1.ConditionTrue, named(t.Cluster, t.Verdict)))
 	}
 	if j.Failed != nil {
-		return ptr.To(because(jobFailed, metav1.ConditionTrue, *j.Failed))
+		return new(because(jobFailed, metav1.ConditionTrue, *j.Failed))
 	}
 	// FailureTarget cannot be taken back, even when the copy that raised it is gone.
 	if doomed := j.before.condition(jobFailing); doomed.isTrue() && j.any(jobFailing) == nil {
@@ -100,7 +100,7 @@ func retyped(c condition, kind string) condition {
 
 func (j *hubJob) count(status *batchv1.JobStatus, complete bool) {
 	status.Active = j.combine(func(t *target) int32 { return t.replicas.Current })
-	status.Ready = ptr.To(min(status.Active, j.combine(ready)))
+	status.Ready = new(min(status.Active, j.combine(ready)))
 	status.Failed = max(status.Failed, j.combine(func(t *target) int32 { return j.runs[t].Failed }))
 
 	succeeded := j.combine(func(t *target) int32 { return j.runs[t].Succeeded })

@@ -24,7 +24,8 @@ func TestSelectorsAreJoinedAndNeverWidenedToEverything(t *testing.T) {
 	var got []string
 	for _, q := range labelQueries([]Suspect{
 		suspect(t, "ns", "app=b,tier=web"), suspect(t, "ns", "tier=web,app in (a,b),canary!=true"),
-		suspect(t, "ns", "job"), suspect(t, "ns", ""), suspect(t, "", "app=c"), {Object: &unstructured.Unstructured{}},
+		suspect(t, "ns", "job"), suspect(t, "ns", ""), suspect(t, "", "app=c"),
+		{Object: &unstructured.Unstructured{}},
 	}) {
 		got = append(got, fmt.Sprint(q.narrow, q.wide))
 	}

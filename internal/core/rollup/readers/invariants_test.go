@@ -7,6 +7,7 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -104,7 +105,7 @@ func (w *world) change() {
 		observations, w.copies = append(observations, o), append(w.copies, evidence)
 	}
 	if w.rarely() {
-		o, _ := w.observe("leaving", 1)
+		o, _ := w.observe("outgoing", 1)
 		o.Target, o.Delivery = false, workload.Removing
 		observations = append(observations, o)
 	}
@@ -120,7 +121,7 @@ func (w *world) observe(cluster string, share int) (workload.Observation, *unstr
 	o := workload.Observation{Cluster: cluster, Target: true, Delivery: workload.Applied}
 	spec := maps.Clone(w.spec)
 	if w.scale != "" {
-		o.Share, spec[w.scale] = new(int32(share)), usually(w.draw, share, w.upTo(6)) //nolint:gosec // at most 6
+		o.Share, spec[w.scale] = new(int32(share)), usually(w.draw, share, w.upTo(6))
 	}
 	generation := 20 + w.upTo(3)
 	object := w.object(generation, spec, usually(w.draw, w.status(w.draw, spec, generation), fields{}))
@@ -201,7 +202,7 @@ func (w *world) keepsAddresses(r reader) bool {
 		return false
 	}
 	for i, answer := range w.answers(r) {
-		c := w.input.Report.Copies[slices.IndexFunc(w.input.Report.Copies, func(c workload.CopyReport) bool { return c.Cluster == fmt.Sprint("member", i) })]
+		c := w.input.Report.Copies[i] // the one cluster that is no target sorts last
 		if answer != done && c.Silence == nil && c.Delivery != workload.Applying {
 			return false
 		}
@@ -241,11 +242,11 @@ func (w *world) fail(how string, r reader, hub answer, copies []answer) {
 		delete(spec, "selector")
 		return fmt.Sprintf("generation %d %s %s", object.GetGeneration(), encode(w.T, spec), encode(w.T, object.Object["status"]))
 	}
-	details := fmt.Sprintf("hub (divided: %t): %s", w.input.Divided, brief(w.input.Object))
+	details := []string{fmt.Sprintf("hub (divided: %t): %s", w.input.Divided, brief(w.input.Object))}
 	for _, object := range w.copies {
 		if object != nil {
-			details += "\ncopy: " + brief(object)
+			details = append(details, "copy: "+brief(object))
 		}
 	}
-	w.Fatalf("%s %s: on the hub it %s, on the copies %v\n%s", r.name, how, hub, copies, details)
+	w.Fatalf("%s %s: on the hub it %s, on the copies %v\n%s", r.name, how, hub, copies, strings.Join(details, "\n"))
 }

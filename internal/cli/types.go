@@ -31,7 +31,7 @@ FederatedTypeConfigs name. A cluster that lacks a version lists those it has.`,
 			if err := errors.Join(out.validate(), err); err != nil {
 				return err
 			}
-			for _, name := range strings.Fields(strings.ReplaceAll(strings.Join(args, " "), ",", " ")) {
+			for name := range strings.FieldsSeq(strings.ReplaceAll(strings.Join(args, " "), ",", " ")) {
 				query.Targets = append(query.Targets, view.Target{Type: name})
 			}
 			_, err = out.show(cmd.Context(), source, query)

@@ -78,28 +78,12 @@ func (r *run) nothingFits() *muster.Verdict {
 	return new(muster.Missing.Because("NoClusterFit", "%s", message))
 }
 
-// unknownNames are those that the rules ask for and no member has.
 func (r *run) unknownNames() []string {
-	var unknown []string
-	check := func(names ...string) {
-		for _, name := range names {
-			if r.byName[name] == nil {
-				unknown = append(unknown, name)
-			}
-		}
-	}
+	unknown := slices.Clone(r.unknown)
 	for name := range r.Only {
-		check(name)
-	}
-	for _, g := range r.groups {
-		for _, tier := range g.tiers {
-			if tier != nil {
-				check(tier.ClusterNames...)
-			}
+		if r.find(name) == nil {
+			unknown = append(unknown, name)
 		}
-	}
-	for _, entry := range r.staticWeights() {
-		check(entry.TargetCluster.ClusterNames...)
 	}
 	slices.Sort(unknown)
 	return slices.Compact(unknown)
@@ -113,9 +97,9 @@ type tally struct {
 func (r *run) tally(withUnselected bool) tally {
 	t := tally{map[*reason]*work.PassedOver{}, r.Exhaustive}
 	if withUnselected {
-		for _, c := range r.Fleet {
-			if m := r.byName[c.Name]; !m.selected && m.target == nil {
-				t.add(unselected, c.Name)
+		for i := range r.all {
+			if m := &r.all[i]; !m.selected && m.target == nil {
+				t.add(unselected, m.Name)
 			}
 		}
 	}

@@ -47,7 +47,7 @@ func (r *run) started() bool {
 func (r *run) retired() int32 {
 	retired := r.Previous.RetiredCompletions
 	for _, was := range r.Previous.Clusters {
-		if m := r.byName[was.Name]; (m == nil || m.Evacuating) && (r.Finished || r.Copies[was.Name].Finished) {
+		if m := r.find(was.Name); (m == nil || m.Evacuating) && (r.Finished || r.Copies[was.Name].Finished) {
 			retired += int32(count(was.Completions))
 		}
 	}

@@ -23,11 +23,13 @@ func passes(a *policy.ClusterAffinity, c *workload.Cluster) bool {
 	return !slices.Contains(a.Exclude, c.Name) && matchesLabels(a.LabelSelector, c.Labels) && matchesFields(a.FieldSelector, c)
 }
 
-// eachMatch visits the members that an affinity chooses. It looks names up, so that long lists stay cheap.
+// eachMatch visits the members that an affinity chooses, and notes the names that no member has.
 func (r *run) eachMatch(a *policy.ClusterAffinity, visit func(*member)) {
 	if a != nil && len(a.ClusterNames) > 0 {
 		for _, name := range a.ClusterNames {
-			if m := r.byName[name]; m != nil && passes(a, m.Cluster) {
+			if m := r.find(name); m == nil {
+				r.unknown = append(r.unknown, name)
+			} else if passes(a, m.Cluster) {
 				visit(m)
 			}
 		}

@@ -3,6 +3,7 @@ package placement
 import (
 	"math"
 	"slices"
+	"sort"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -82,13 +83,21 @@ func (m *member) demote(to standing, why *reason) {
 	}
 }
 
+// find returns the named member of the fleet, or nil.
+func (r *run) find(name string) *member {
+	i := sort.Search(len(r.Fleet), func(i int) bool { return r.Fleet[i].Name >= name })
+	if i == len(r.Fleet) || r.Fleet[i].Name != name {
+		return nil
+	}
+	return &r.all[i]
+}
+
 // enrol finds the members that matter to this workload.
 func (r *run) enrol() {
-	all := make([]member, len(r.Fleet))
-	r.members, r.byName = make([]*member, len(all)), make(map[string]*member, len(all))
+	r.all, r.members = make([]member, len(r.Fleet)), make([]*member, len(r.Fleet))
 	targets, tasks, backOffs := r.Previous.Clusters, r.Previous.GracefulEvictionTasks, r.Previous.BackOffs
 	for i, c := range r.Fleet {
-		m := &all[i]
+		m := &r.all[i]
 		m.Cluster = c
 		m.was = seek(&targets, c.Name, func(t *work.TargetCluster) string { return t.Name })
 		m.task = seek(&tasks, c.Name, func(t *work.EvictionTask) string { return t.FromCluster })
@@ -96,7 +105,7 @@ func (r *run) enrol() {
 		if c.Evacuating {
 			m.was, m.task, m.backOff = nil, nil, nil
 		}
-		r.members[i], r.byName[c.Name] = m, m
+		r.members[i] = m
 	}
 	for _, g := range r.groups {
 		for _, tier := range g.tiers {

@@ -3,18 +3,14 @@ package placement
 import (
 	"encoding/json"
 	"slices"
+	"strconv"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"muster.dev/muster/api/karmada/policy"
 	"muster.dev/muster/api/karmada/work"
-	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/workload"
 )
-
-// factsWait is the longest that a choice which will last waits for members that have not yet reported.
-const factsWait = 5 * time.Second
 
 // Place decides where a workload is to be. Given its own outcome as Previous, it decides the same again.
 func Place(in Input) Decision {
@@ -86,7 +82,8 @@ type run struct {
 	*Input
 	groups  []group
 	members []*member // all that are selected or hold something, by name
-	byName  map[string]*member
+	all     []member  // the fleet
+	unknown []string  // names that the rules ask for and no member has
 
 	total      int64
 	divided    bool
@@ -135,15 +132,27 @@ func (r *run) digest() string {
 	if r.everywhere {
 		return ""
 	}
-	var rules any
 	if r.Preference != nil {
-		rules = r.Preference.Clusters
-	} else {
-		p := &r.Placement
-		rules = policy.Placement{ClusterAffinities: p.ClusterAffinities, SpreadConstraints: p.SpreadConstraints, ReplicaScheduling: p.ReplicaScheduling}
+		return strconv.FormatUint(mixJSON(0, r.Preference.Clusters), 36)
 	}
-	encoded, _ := json.Marshal(rules) // plain data always encodes
-	return workload.Hash(encoded)[:10]
+	p := &r.Placement
+	h := mixJSON(0, []any{p.ClusterAffinity, p.ClusterAffinities, p.SpreadConstraints, r.divided, r.aggregates(), r.weighsRoom()})
+	// There may be an entry per cluster, and encoding them all would take longer than placing.
+	for _, entry := range r.staticWeights() {
+		h = mix(h+uint64(entry.Weight), "")
+		for _, name := range entry.TargetCluster.ClusterNames {
+			h = mix(h, name)
+		}
+		if a := &entry.TargetCluster; a.LabelSelector != nil || a.FieldSelector != nil || len(a.Exclude) > 0 {
+			h = mixJSON(h, *a)
+		}
+	}
+	return strconv.FormatUint(h, 36)
+}
+
+func mixJSON(h uint64, value any) uint64 {
+	encoded, _ := json.Marshal(value) // plain data always encodes
+	return mix(h, string(encoded))
 }
 
 // due reports whether a moment has come, and if not, asks to be run again then.
@@ -159,132 +168,6 @@ func (r *run) due(moment time.Time) bool {
 
 // stamp is the present, as precisely as a binding stores it.
 func (r *run) stamp() metav1.Time { return metav1.NewTime(r.Now.Truncate(time.Second)) }
-
-// plan is a way to place the workload.
-type plan struct {
-	group   string
-	targets []*slot
-	divided bool
-	fit     fit
-	kept    bool // the targets are the previous ones, for want of better
-	refusal *muster.Verdict
-}
-
-// fit ranks plans, worst first.
-type fit int
-
-const (
-	noFit       fit = iota
-	onlyFailing     // every target is one that the workload should leave
-	tight           // some replicas are where they are not expected to run
-	sound
-)
-
-func (r *run) plan() plan {
-	switch {
-	case r.Only != nil && len(r.Only) == 0:
-		return plan{divided: r.divided}
-	case r.divided && r.Preference == nil && r.Completions != nil && r.started():
-		return r.continueJob()
-	case r.Finished:
-		return r.stay(nil)
-	case r.awaitsFacts():
-		r.next.RescheduleTriggeredAt = r.Previous.RescheduleTriggeredAt
-		return r.stay(new(muster.Progressing.Because("WaitingForClusters", "waiting for clusters to report their types and free capacity")))
-	}
-	best := r.bestGroup()
-	if best.fit == noFit && r.reschedule {
-		r.reschedule = false // the present clusters may still do
-		best = r.bestGroup()
-	}
-	switch {
-	case best.fit == noFit:
-		return r.stay(r.nothingFits())
-	case best.fit == onlyFailing && r.Preference != nil:
-		return r.stay(nil)
-	}
-	r.next.WaitingSince = nil
-	return best
-}
-
-// bestGroup tries the groups in turn. As in Karmada, a workload does not return to an earlier one while its own fits.
-func (r *run) bestGroup() (best plan) {
-	first := 0
-	if !r.fresh {
-		first = max(0, slices.IndexFunc(r.groups, func(g group) bool { return g.name == r.Previous.AffinityName }))
-	}
-	for i := 0; i < len(r.groups) && best.fit != sound; i++ {
-		if p := r.try(r.groups[(first+i)%len(r.groups)]); p.fit > best.fit {
-			best = p
-		}
-	}
-	return best
-}
-
-// awaitsFacts keeps the first member to answer from winning a choice that would last.
-func (r *run) awaitsFacts() bool {
-	lasts := r.lasting || len(r.groups) > 1 || r.divided && r.Completions != nil
-	if !r.fresh || !lasts || !slices.ContainsFunc(r.members, func(m *member) bool { return m.selected && m.unreported }) {
-		return false
-	}
-	if r.next.WaitingSince = r.Previous.WaitingSince; r.next.WaitingSince == nil {
-		r.next.WaitingSince = new(r.stamp())
-	}
-	return !r.due(r.next.WaitingSince.Add(factsWait))
-}
-
-// try places the workload in one group.
-func (r *run) try(g group) plan {
-	slots := r.spread(r.slotsIn(g))
-	p := plan{group: g.name, divided: r.divided, fit: sound}
-	switch {
-	case len(slots) == 0:
-		return plan{}
-	case r.divided:
-		r.divide(&p, slots)
-	case r.everywhere && !slices.ContainsFunc(slots, func(s *slot) bool { return s.presence != muster.NotPresent }):
-		return plan{}
-	default:
-		p.targets = r.withoutReplaced(slots)
-	}
-	if p.fit != noFit && !slices.ContainsFunc(p.targets, func(s *slot) bool { return s.standing != failing }) {
-		p.fit = onlyFailing
-	}
-	return p
-}
-
-// withoutReplaced drops a failing cluster only for another that takes its place: else leaving would just hide the fault.
-func (r *run) withoutReplaced(slots []*slot) []*slot {
-	newcomers := 0
-	for _, s := range slots {
-		if s.was == nil {
-			newcomers++
-		}
-	}
-	return slices.DeleteFunc(slots, func(s *slot) bool {
-		replaced := s.standing == failing && !s.needed && newcomers > 0
-		if replaced {
-			newcomers--
-		}
-		return replaced
-	})
-}
-
-// stay keeps the workload where it is, at the size that it now asks for.
-func (r *run) stay(refusal *muster.Verdict) plan {
-	p := plan{group: r.Previous.AffinityName, divided: r.divided, kept: true, refusal: refusal}
-	p.targets = r.slotsWhere(func(m *member) bool { return m.was != nil })
-	if len(p.targets) > 0 {
-		p.divided = r.Previous.Divided && (r.Replicas != nil || r.Preference != nil)
-	}
-	if p.divided {
-		resize(p.targets, r.total)
-	}
-	if r.fresh {
-		r.next.PlacementDigest = "" // so that the fresh placement is still owed
-	}
-	return p
-}
 
 // commit makes a plan's targets the members' new shares.
 func (r *run) commit(p plan) {

@@ -322,6 +322,196 @@ spec:
                   in clusters which have since left the fleet.
                 format: int32
                 type: integer
+              rollout:
+                description: Rollout is the progress of a workload that a RolloutPolicy
+                  selects.
+                properties:
+                  failure:
+                    description: Failure says why it is Halted or RolledBack.
+                    properties:
+                      cluster:
+                        type: string
+                      message:
+                        type: string
+                      reason:
+                        description: Reason is the copy's own, ProgressDeadlineExceeded,
+                          or Undone.
+                        type: string
+                      stage:
+                        description: Stage and Cluster are empty for a revision that
+                          a user has undone.
+                        type: string
+                    required:
+                    - reason
+                    type: object
+                  generation:
+                    description: Generation is that of the hub object when the revision
+                      began.
+                    format: int64
+                    type: integer
+                  history:
+                    description: History holds the earlier revisions that are kept,
+                      newest first.
+                    items:
+                      description: Revision is one version of a workload's template
+                        and overrides, replica counts aside.
+                      properties:
+                        failure:
+                          description: Failure says why it is Halted or RolledBack.
+                          properties:
+                            cluster:
+                              type: string
+                            message:
+                              type: string
+                            reason:
+                              description: Reason is the copy's own, ProgressDeadlineExceeded,
+                                or Undone.
+                              type: string
+                            stage:
+                              description: Stage and Cluster are empty for a revision
+                                that a user has undone.
+                              type: string
+                          required:
+                          - reason
+                          type: object
+                        generation:
+                          description: Generation is that of the hub object when the
+                            revision began.
+                          format: int64
+                          type: integer
+                        phase:
+                          description: Phase is Progressing, Complete, Halted, RolledBack
+                            or Superseded.
+                          enum:
+                          - Progressing
+                          - Complete
+                          - Halted
+                          - RolledBack
+                          - Superseded
+                          type: string
+                        revision:
+                          description: Number counts the workload's revisions from
+                            1.
+                          format: int64
+                          type: integer
+                        startedAt:
+                          description: StartedAt is when muster first saw it.
+                          format: date-time
+                          type: string
+                        storedIn:
+                          description: StoredIn names the ControllerRevision, or for
+                            a Secret the Secret, that holds it.
+                          type: string
+                      required:
+                      - phase
+                      - revision
+                      - startedAt
+                      - storedIn
+                      type: object
+                    type: array
+                  lastGood:
+                    description: LastGood is the number of the revision that the waiting
+                      clusters hold. Without one they are left as they are.
+                    format: int64
+                    type: integer
+                  paused:
+                    description: Paused is true while no further cluster is to be
+                      updated.
+                    type: boolean
+                  phase:
+                    description: Phase is Progressing, Complete, Halted, RolledBack
+                      or Superseded.
+                    enum:
+                    - Progressing
+                    - Complete
+                    - Halted
+                    - RolledBack
+                    - Superseded
+                    type: string
+                  policy:
+                    description: Policy is the RolloutPolicy that won, as "namespace/name".
+                      It is empty once none selects the workload.
+                    type: string
+                  revision:
+                    description: Number counts the workload's revisions from 1.
+                    format: int64
+                    type: integer
+                  stages:
+                    description: Stages are the policy's, in order.
+                    items:
+                      description: StageProgress is how far the present revision has
+                        come in one stage.
+                      properties:
+                        approved:
+                          description: Approved is true once it has one for this revision.
+                          type: boolean
+                        clusters:
+                          description: Clusters are the stage's targets, by name.
+                          items:
+                            type: string
+                          type: array
+                        manual:
+                          description: Manual is true for a stage that takes an approval.
+                          type: boolean
+                        name:
+                          type: string
+                        soak:
+                          description: Soak is how long its clusters must be seen
+                            Healthy.
+                          type: string
+                        soaked:
+                          description: Soaked is how long they have been. It is written
+                            only now and then, so it may lag.
+                          type: string
+                        state:
+                          description: State is Pending, AwaitingApproval, Updating,
+                            Soaking, Passed or Failed.
+                          enum:
+                          - Pending
+                          - AwaitingApproval
+                          - Updating
+                          - Soaking
+                          - Passed
+                          - Failed
+                          type: string
+                      required:
+                      - name
+                      - state
+                      type: object
+                    type: array
+                  startedAt:
+                    description: StartedAt is when muster first saw it.
+                    format: date-time
+                    type: string
+                  storedIn:
+                    description: StoredIn names the ControllerRevision, or for a Secret
+                      the Secret, that holds it.
+                    type: string
+                  updated:
+                    description: Updated are the clusters whose gate is open, by name.
+                      It is empty once the revision is Complete or RolledBack.
+                    items:
+                      description: UpdatedCluster is a cluster that may hold the present
+                        revision. Its clocks run only while muster hears from it.
+                      properties:
+                        degraded:
+                          description: Degraded is how long its copy has been Degraded.
+                          type: string
+                        name:
+                          type: string
+                        unready:
+                          description: Unready is how long its copy has not been Healthy.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                required:
+                - phase
+                - revision
+                - startedAt
+                - storedIn
+                type: object
               waitingSince:
                 description: WaitingSince is when placement began to wait for members
                   to report their types or capacity.

@@ -89,6 +89,8 @@ type Spec struct {
 
 	Placed `json:",inline"`
 
+	// Rollout is the progress of a workload that a RolloutPolicy selects.
+	Rollout *Rollout `json:"rollout,omitempty"`
 	// Leaving names the clusters that are no longer targets and may still hold a copy.
 	Leaving []string `json:"leaving,omitempty"`
 	// PreserveResourcesOnDeletion keeps the copies when the hub object is deleted.

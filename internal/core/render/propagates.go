@@ -34,6 +34,8 @@ func Propagates(key workload.Key, object metav1.Object) (ok bool, why string) {
 		return false, "a " + key.Kind + " describes only the cluster that it is in"
 	case kind == "Secret" && strings.HasPrefix(key.Name, "sh.helm.release."):
 		return false, "it is Helm's record of a release on the hub"
+	case (kind == "Secret" || kind == "ControllerRevision.apps") && strings.HasPrefix(key.Name, muster.RevisionPrefix):
+		return false, "it is muster's record of a revision"
 	case builtIn(kind, key, object):
 		return false, "every cluster makes its own"
 	}

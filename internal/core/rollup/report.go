@@ -36,6 +36,8 @@ func judge(o *workload.Observation) muster.Verdict {
 		return muster.Verdict{State: muster.Unknown, Reason: cmp.Or(o.Silence.Reason, "ClusterSilent"), Message: o.Silence.Message}
 	case !o.Target:
 		return leaving(o)
+	case o.Behind && o.Reading != nil && explain(o.Reading, o.Cause).State == muster.Degraded: // waiting hides no trouble
+		return explain(o.Reading, o.Cause)
 	case o.Delivery != workload.Applied:
 		return undelivered(o)
 	case o.Reading == nil:

@@ -69,6 +69,8 @@ type Observation struct {
 	Delivery Delivery
 	// Detail explains any Delivery but Applied.
 	Detail string
+	// Behind is true when the cluster holds an earlier revision, just as a staged rollout wants it to.
+	Behind bool
 	// TemplateGeneration is the generation of the hub object that the cluster holds.
 	TemplateGeneration int64
 	// Revision identifies the content that the cluster holds. It is empty for a Secret.

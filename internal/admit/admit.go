@@ -54,6 +54,9 @@ func (r Rules) Admit(ctx context.Context, attributes admission.Attributes, right
 	if kind.Group == work.GroupVersion.Group && !(unchanged("spec") && unchanged("status")) {
 		return errors.New("only muster writes bindings; change the object or its policy instead")
 	}
+	if kind.Group == work.GroupVersion.Group {
+		return checkApproval(ctx, Request{attributes, object, old, rights})
+	}
 	check := r.Checks[kind]
 	if check == nil {
 		check = r.Checks[schema.GroupKind{Group: kind.Group}]

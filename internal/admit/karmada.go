@@ -32,6 +32,7 @@ func Checks() map[schema.GroupKind]Check {
 		in(cluster.GroupVersion, "Cluster"):                         Typed(checkCluster),
 		in(config.GroupVersion, "ResourceInterpreterCustomization"): Typed(checkCustomization),
 		in(muster.GroupVersion, "TypeRule"):                         Typed(checkTypeRule),
+		in(muster.GroupVersion, "RolloutPolicy"):                    Typed(checkRolloutPolicy),
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"muster.dev/muster/internal/core/binding"
 	"muster.dev/muster/internal/core/delivery"
 	"muster.dev/muster/internal/core/plan"
+	"muster.dev/muster/internal/core/rollout"
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/member"
 )
@@ -26,6 +27,9 @@ type dispatch struct {
 	adopt    bool
 	// release is true when the copies in the clusters that are leaving stay, without muster's marks.
 	release bool
+	// staging is nil unless a rollout is staged. unrecorded is true when the stored binding lacks a decision about one.
+	staging    *rollout.Staging
+	unrecorded bool
 
 	observations []workload.Observation
 	// unsure names the clusters of which better evidence is moments away.
@@ -61,7 +65,7 @@ func (d *dispatch) carryOut(ctx context.Context) error {
 // committed reports whether the stored binding already answers for every write that the plan calls for.
 func (d *dispatch) committed() bool {
 	stored := &d.stored.Spec
-	if d.stored.ResourceVersion == "" || stored.Resource.UID != d.spec.Resource.UID || stored.Resource.Deleted ||
+	if d.unrecorded || d.stored.ResourceVersion == "" || stored.Resource.UID != d.spec.Resource.UID || stored.Resource.Deleted ||
 		!slices.Contains(d.stored.Finalizers, muster.BindingFinalizer) ||
 		stored.PreserveResourcesOnDeletion != d.spec.PreserveResourcesOnDeletion || !slices.Equal(stored.RequiredBy, d.spec.RequiredBy) {
 		return false

@@ -58,6 +58,7 @@ type engine struct {
 	namespaces   *mirror.Mirror[corev1.Namespace]
 	settings     *mirror.Mirror[corev1.ConfigMap]
 	dependencies dependencies
+	rollouts     rollouts
 	events       record.EventRecorder
 
 	queue   priorityqueue.PriorityQueue[workload.Key]
@@ -104,6 +105,7 @@ func (e *engine) follow(ctx context.Context, clients hub.Clients) (err error) {
 		return err
 	}
 	e.bindings.follow(e.hub, e.bindingChanged)
+	e.rollouts.follow(e.hub, e.wakeWhere)
 	hub.Follow(e.hub, &e.namespaces, mirror.Options[corev1.Namespace]{Resource: corev1.SchemeGroupVersion.WithResource("namespaces")})
 	hub.Follow(e.hub, &e.settings, mirror.Options[corev1.ConfigMap]{
 		Resource:      corev1.SchemeGroupVersion.WithResource("configmaps"),

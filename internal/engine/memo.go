@@ -38,6 +38,7 @@ type memo struct {
 	// carried is the content of a binding that someone deleted, until it is stored again.
 	carried *work.ResourceBinding
 	copies  map[string]placement.Copy
+	rollout *rolloutMemo
 	// state is the one that the hub shows, and alarmed is true from bad news until the workload is Healthy again.
 	state   muster.State
 	alarmed bool
@@ -87,6 +88,9 @@ func (m *memo) learn(report workload.Report, now time.Time) (changed bool) {
 	for _, r := range report.Copies {
 		old := m.copies[r.Cluster]
 		c := placement.Copy{State: r.Verdict.State, Since: old.Since, Finished: r.Reading != nil && r.Reading.Finished}
+		if r.Behind && r.Silence == nil && r.Reading != nil && r.Reading.State == muster.Healthy {
+			c.State = muster.Healthy // replicas can move to a cluster that waits for its stage
+		}
 		if c.State != old.State {
 			c.Since = now
 		}

@@ -16,7 +16,7 @@ import (
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/binding"
-	"muster.dev/muster/internal/core/rollup"
+	"muster.dev/muster/internal/core/rollout"
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/dialect"
 	"muster.dev/muster/internal/metrics"
@@ -32,7 +32,7 @@ const (
 // publish derives the binding and the hub object's status from the observations, and writes them if they have changed
 // and it is time. With commit the binding is written at once.
 func (d *dispatch) publish(ctx context.Context, commit bool) error {
-	report := rollup.Report(d.observations, d.plan.Verdict)
+	report := d.report(commit)
 	next := d.bindingFor(report)
 	d.digest(report)
 
@@ -169,6 +169,7 @@ func (d *dispatch) hubObjectFor(report workload.Report, next *work.ResourceBindi
 	}
 	encoded, err := d.dialect.Status(dialect.Findings{
 		Object: d.object, Workload: d.workload, Report: report, Binding: next, Divided: d.plan.Divided, Now: d.now,
+		Failed: rollout.Failure(next.Spec.Rollout),
 	})
 	var status any
 	if err == nil && encoded != nil {

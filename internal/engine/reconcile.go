@@ -126,11 +126,12 @@ func (p *pass) deliver(ctx context.Context) error {
 	}
 
 	previous, reference := p.carryOver()
-	planned := plan.Make(plan.Input{
+	input := plan.Input{
 		Key: p.key, Workload: w, Kind: p.hub.Kind(w.Type), Fleet: p.members.Clusters, Previous: previous.Spec,
 		Presence: func(cluster string) muster.Presence { return p.members.Member(cluster).Link.Presence(w.Type) },
 		Copies:   p.memo.copies, RequiredIn: users.clusters, Now: p.now,
-	})
+	}
+	planned := plan.Make(input)
 	d := &dispatch{pass: p, plan: planned, previous: previous, spec: p.specFor(reference, &planned, users), adopt: w.Adopt || users.adopt}
 	p.noteInterest(d)
 	// A dependency of a workload whose copies were preserved stays with them.
@@ -138,7 +139,7 @@ func (p *pass) deliver(ctx context.Context) error {
 	if unwanted && len(planned.Stops) == 0 && len(planned.Abandoned) == 0 {
 		return d.dissolve(ctx)
 	}
-	return d.carryOut(ctx)
+	return d.rollOut(ctx, input)
 }
 
 // carryOver returns the binding as far as it still holds for the hub object, which may be a new one of the same name.

@@ -9,12 +9,6 @@ import (
 	"strings"
 	"sync"
 	"syscall"
-
-	// With these imports `go test` compiles nearly all of both programs before its time limit starts,
-	// and forgets a cached result when one of them changes.
-	_ "k8s.io/kubectl/pkg/cmd"
-
-	_ "muster.dev/muster/internal/cli" // likewise
 )
 
 // programs are the paths of the two binaries that tests run.

@@ -18,7 +18,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"muster.dev/muster/internal/enroll"
-	"muster.dev/muster/internal/server"
 )
 
 // Hub is the name of the hub, both as a cluster of the fleet and as a context.
@@ -161,7 +160,7 @@ func (f *Fleet) Kubeconfig() string { return kubeconfigPath(f.dir) }
 // DirectKubeconfig is the path of a kubeconfig that reaches the named cluster even while it is cut.
 // A member's changes with each of its starts.
 func (f *Fleet) DirectKubeconfig(name string) string {
-	return server.KubeconfigPath(clusterDir(f.dir, name))
+	return adminKubeconfig(clusterDir(f.dir, name))
 }
 
 // Log is the path of the named cluster's log.

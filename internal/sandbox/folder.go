@@ -11,8 +11,6 @@ import (
 	"go.etcd.io/etcd/client/pkg/v3/fileutil"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
-
-	"muster.dev/muster/internal/server"
 )
 
 // A sandbox keeps to three names in its folder, which may hold other things too:
@@ -77,7 +75,7 @@ func writeKubeconfig(dir string, children []*child) error {
 	merged := clientcmdapi.NewConfig()
 	merged.CurrentContext = Hub
 	for _, c := range children {
-		own, err := clientcmd.LoadFromFile(server.KubeconfigPath(c.dir))
+		own, err := clientcmd.LoadFromFile(adminKubeconfig(c.dir))
 		if err != nil {
 			return err
 		}
@@ -90,3 +88,6 @@ func writeKubeconfig(dir string, children []*child) error {
 	}
 	return os.Rename(draft, kubeconfigPath(dir))
 }
+
+// adminKubeconfig is where a cluster writes its kubeconfig. This package leaves the server itself unimported, and so builds quickly.
+func adminKubeconfig(dir string) string { return filepath.Join(dir, "admin.kubeconfig") }

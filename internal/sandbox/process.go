@@ -15,8 +15,6 @@ import (
 	"time"
 
 	"go.etcd.io/etcd/client/pkg/v3/fileutil"
-
-	"muster.dev/muster/internal/server"
 )
 
 // group is a process group that does not outlive this process. Its leader is a shell that waits for the end of a pipe,
@@ -63,7 +61,7 @@ func (c *child) running() bool {
 }
 
 func (c *child) launch(g *group) error {
-	if err := os.RemoveAll(server.KubeconfigPath(c.dir)); err != nil {
+	if err := os.RemoveAll(adminKubeconfig(c.dir)); err != nil {
 		return err
 	}
 	log, err := os.OpenFile(c.log, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
@@ -87,7 +85,7 @@ func (c *child) launch(g *group) error {
 }
 
 func (c *child) awaitReady(ctx context.Context) error {
-	for !fileutil.Exist(server.KubeconfigPath(c.dir)) {
+	for !fileutil.Exist(adminKubeconfig(c.dir)) {
 		select {
 		case <-c.exited:
 			return c.epitaph()

@@ -1,0 +1,6 @@
+//go:build race
+
+package chaos
+
+// The race detector sees only this process, so the engine runs in it.
+func init() { *inProcess = true }

@@ -57,8 +57,11 @@ func (d *display) render(s *view.Snapshot) (string, error) {
 		}
 		return document, err
 	}
-	color := printers.IsTerminal(d.Out) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-	return d.table(s, terminal.Style{Wide: d.format == "wide", Color: color}), nil
+	return d.table(s, terminal.Style{Wide: d.format == "wide", Color: colorful(d.Out)}), nil
+}
+
+func colorful(w io.Writer) bool {
+	return printers.IsTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }
 
 // remarks are what goes to standard error beside a snapshot.

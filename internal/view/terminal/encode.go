@@ -11,13 +11,13 @@ import (
 	"muster.dev/muster/internal/view"
 )
 
-// JSON prints a snapshot for programs.
-func JSON(s *view.Snapshot) (string, error) {
+// JSON prints a snapshot, or any other report, for programs.
+func JSON(report any) (string, error) {
 	var encoded, b strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(s); err != nil {
+	if err := encoder.Encode(report); err != nil {
 		return "", err
 	}
 	// The encoder escapes only the control characters below the space.

@@ -57,7 +57,7 @@ func newRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 
 	root.AddCommand(newStatusCommand(streams), newClustersCommand(streams), newTypesCommand(streams))
 	root.AddCommand(newJoinCommand(streams), newUnjoinCommand(streams))
-	root.AddCommand(newPlanCommand(streams))
+	root.AddCommand(newPlanCommand(streams), newAdoptCommand(streams))
 	root.AddCommand(newHealthCommand(streams))
 	root.AddCommand(newServeCommand(), newDemoCommand(streams), newSandboxMemberCommand())
 	root.AddCommand(newVersionCommand(streams))

@@ -17,7 +17,8 @@ import (
 
 // The keys of the hub's ConfigMap.
 const (
-	identityKey = "id"
+	// IdentityKey holds the name that the hub puts on its copies.
+	IdentityKey = "id"
 	// SuspendedKey is "true" while nothing may be written to any member.
 	SuspendedKey = "suspended"
 )
@@ -52,17 +53,17 @@ func (c Clients) Establish(ctx context.Context, wanted string) (identity string,
 		return "", fmt.Errorf("let users read the engine's lease: %w", err)
 	}
 
-	settings := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: muster.HubConfigMap}, Data: map[string]string{identityKey: wanted}}
+	settings := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: muster.HubConfigMap}, Data: map[string]string{IdentityKey: wanted}}
 	if wanted == "" {
-		settings.Data[identityKey] = strings.ToLower(rand.Text()[:12])
+		settings.Data[IdentityKey] = strings.ToLower(rand.Text()[:12])
 	}
 	if settings, err = Ensure(ctx, c.Typed.CoreV1().ConfigMaps(muster.SystemNamespace), settings); err != nil {
 		return "", fmt.Errorf("store the hub's identity: %w", err)
 	}
-	switch identity = settings.Data[identityKey]; {
+	switch identity = settings.Data[IdentityKey]; {
 	case identity == "":
 		return "", fmt.Errorf("the ConfigMap %s/%s has lost its key %q; set it to the label %s of any copy",
-			muster.SystemNamespace, muster.HubConfigMap, identityKey, muster.HubLabel)
+			muster.SystemNamespace, muster.HubConfigMap, IdentityKey, muster.HubLabel)
 	case wanted != "" && wanted != identity:
 		return "", fmt.Errorf("this hub's identity is %q, and its copies carry it; leave out --hub-id %s, or use it for a new hub", identity, wanted)
 	}

@@ -63,11 +63,22 @@ func Main(m *testing.M) {
 // Binary is the path of muster.
 func Binary(tb testing.TB) string {
 	tb.Helper()
+	return mustBuild(tb).muster
+}
+
+// Kubectl is the path of kubectl.
+func Kubectl(tb testing.TB) string {
+	tb.Helper()
+	return mustBuild(tb).kubectl
+}
+
+func mustBuild(tb testing.TB) programs {
+	tb.Helper()
 	built, err := build()
 	if err != nil {
 		tb.Fatal(err)
 	}
-	return built.muster
+	return built
 }
 
 // Shared returns the package's fleet of a hub, east, west and north, which starts on first use. It needs Main.

@@ -218,4 +218,6 @@ func (s *session) noteHub(ctx context.Context, r *Report, w *world) {
 	}
 }
 
-func (r *Report) note(format string, args ...any) { r.Notes = append(r.Notes, fmt.Sprintf(format, args...)) }
+func (r *Report) note(format string, args ...any) {
+	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
+}

@@ -200,6 +200,8 @@ func (c change) withdraw(result *Copy) {
 		result.Note = "it is to be deleted, but the policy suspends dispatching"
 	case c.releases():
 		result.Action, result.After, result.Note = Release, nil, "it stays, without muster's marks"
+	case c.workload.Cascade && c.workload.Type.GroupKind() == namespaceKind:
+		result.Action, result.After, result.Note = Delete, nil, "with everything in it"
 	default:
 		result.Action, result.After = Delete, nil
 	}

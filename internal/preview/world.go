@@ -45,7 +45,8 @@ func openWorld(ctx context.Context, o Options, lists *lists, documents []*docume
 		return nil, err
 	}
 	w := &world{lists: lists, now: now, dialects: o.Dialects(), fleet: fleet.New(clients, member.Options{}, func(_, _ *fleet.Member) {})}
-	if w.hub, err = hub.Open(ctx, clients, hub.Options{Rules: o.Rules, KindChanged: func(schema.GroupKind) {}}); err != nil {
+	unheeded := hub.Options{Rules: o.Rules, ObjectChanged: func(mirror.Change[hub.Object]) {}, KindChanged: func(schema.GroupKind) {}}
+	if w.hub, err = hub.Open(ctx, clients, unheeded); err != nil {
 		return nil, err
 	}
 	for _, d := range documents {

@@ -36,6 +36,12 @@ type Dialect interface {
 	Finalizer() string
 }
 
+// Seeder is a dialect that puts objects of its own on a new hub.
+type Seeder interface {
+	// Seed runs at every start and in every process, while the definitions are being installed. The hub is not ready before it ends.
+	Seed(context.Context, hub.Clients) error
+}
+
 // Host is what the engine offers a dialect.
 type Host struct {
 	Hub   *hub.Hub

@@ -43,7 +43,7 @@ func Look(h *hub.Hub, d Dialect, key workload.Key, binding *work.ResourceBinding
 			}
 		}
 	}
-	return object, w, known
+	return object, w, known && (w.Standstill == nil || !w.Standstill.Unread)
 }
 
 // Deliverable returns the hub objects that meet a dependency of user and may follow it, by name.

@@ -170,6 +170,9 @@ func (d *dispatch) observeLeaving(cluster string, lookOnly bool) {
 		Slot: d.slot(), Goal: member.Delete, Source: d.memo.source, Priority: d.priority,
 		Cascade: d.workload.Cascade, Hold: lookOnly,
 	}
+	if namespace := d.namespaces.Get("", d.key.Name); namespace != nil {
+		order.HubNamespace = namespace.UID
+	}
 	if d.release {
 		order.Goal = member.Release
 	}

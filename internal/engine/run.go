@@ -19,6 +19,7 @@ import (
 
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/dialect"
 	"muster.dev/muster/internal/hub"
 	"muster.dev/muster/internal/metrics"
 )
@@ -44,6 +45,11 @@ func Run(ctx context.Context, config *rest.Config, options Options, ready func()
 	installed := make(chan error, 1)
 	go func() { installed <- clients.Install(ctx, definitions...) }()
 	options.Identity, err = clients.Establish(ctx, options.Identity)
+	for _, d := range options.Dialects() {
+		if seeder, seeds := d.(dialect.Seeder); seeds && err == nil {
+			err = seeder.Seed(ctx, clients)
+		}
+	}
 	if err := errors.Join(err, <-installed); err != nil {
 		return err
 	}

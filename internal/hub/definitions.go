@@ -120,6 +120,17 @@ func (h *Hub) servedType(gvk schema.GroupVersionKind) (kube.Type, bool) {
 	return versions[max(slices.IndexFunc(versions, func(t kube.Type) bool { return t.Version == gvk.Version }), 0)], true
 }
 
+// CustomKinds returns each kind that a definition serves, in the version that the hub prefers.
+func (h *Hub) CustomKinds() []schema.GroupVersionKind {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	all := make([]schema.GroupVersionKind, 0, len(h.definitions))
+	for _, d := range h.definitions {
+		all = append(all, d.served[0].GroupVersionKind)
+	}
+	return all
+}
+
 // Schema returns a custom kind's schema, and nil for any other kind.
 func (h *Hub) Schema(gvk schema.GroupVersionKind) *apiextensionsv1.JSONSchemaProps {
 	h.mu.RLock()

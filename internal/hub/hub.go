@@ -60,6 +60,8 @@ type Hub struct {
 	builtIn kube.Types
 	crds    *mirror.Mirror[Definition]
 	rules   ruleSources
+	// subscribers has a func(mirror.Change[Object]) by kind.
+	subscribers sync.Map
 
 	mu          sync.RWMutex
 	awaited     []func(context.Context) error

@@ -85,6 +85,11 @@ type objectWatch struct {
 // Watch follows the objects of a kind from now on, or from whenever the hub comes to serve it.
 func (h *Hub) Watch(gvk schema.GroupVersionKind) { h.objects(gvk) }
 
+// Subscribe has changed hear of a kind's objects whenever they are followed. A kind has one subscriber.
+func (h *Hub) Subscribe(kind schema.GroupKind, changed func(mirror.Change[Object])) {
+	h.subscribers.Store(kind, changed)
+}
+
 func (h *Hub) objects(gvk schema.GroupVersionKind) *mirror.Mirror[Object] {
 	h.mu.RLock()
 	w := h.watches[gvk]
@@ -146,7 +151,12 @@ func (h *Hub) startWatch(served kube.Type) *objectWatch {
 			}
 			return object, err
 		},
-		Changed: h.options.ObjectChanged,
+		Changed: func(change mirror.Change[Object]) {
+			if changed, found := h.subscribers.Load(served.GroupKind()); found {
+				changed.(func(mirror.Change[Object]))(change)
+			}
+			h.options.ObjectChanged(change)
+		},
 	})
 	w.objects.Start(ctx, h.JSON)
 	return w

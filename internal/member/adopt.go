@@ -28,6 +28,8 @@ func (a attempt) adopt(ctx context.Context, c *Copy, answer json.RawMessage) (*r
 		return &result{delivery: workload.AlreadyExists, detail: brief(detail)}, nil
 	}
 	switch {
+	case c.uid == a.order.Source.UID:
+		return inTheWay("this member is the hub's own server, so the object there is the hub object itself")
 	case c.optedOut:
 		return &result{delivery: workload.OptedOut, detail: optedOutDetail}, nil
 	case ours && options.Host.Claims(c.Marks.Owner.Binding, a.member.name):

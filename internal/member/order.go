@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"muster.dev/muster/internal/core/delivery"
 	"muster.dev/muster/internal/core/workload"
@@ -68,6 +69,8 @@ type Order struct {
 	Once, Ran bool
 	// Cascade lets a deletion take other objects with it, as KubeFed does for a namespace.
 	Cascade bool
+	// HubNamespace is the UID of the hub's namespace of the copy's name. A member that is the hub's own server never has that deleted.
+	HubNamespace types.UID
 	// NamespaceLabels go on the namespace if it has to be made.
 	NamespaceLabels map[string]string
 	// Default fills in an object as the hub would, to tell its defaults from the user's choices.
@@ -101,15 +104,16 @@ func (m *Member) Order(order *Order) Outcome {
 	}
 	served, present := status.Types.Find(order.GroupVersionKind)
 	switch {
+	case status.Types != nil && !present && order.Goal != Deliver:
+		m.Forget(order.Slot)
+		outcome.Done = true // without the type it holds no copy, so not even its silence delays a deletion
 	case s == nil && status.Silence != nil:
 		outcome.Silence = status.Silence
 	case s == nil:
 		outcome.Connecting = true
 	case !present:
 		m.Forget(order.Slot)
-		if outcome.Done = order.Goal != Deliver; !outcome.Done {
-			outcome.Delivery, outcome.Detail = workload.TypeNotPresent, absence(status, order.GroupVersionKind)
-		}
+		outcome.Delivery, outcome.Detail = workload.TypeNotPresent, absence(status, order.GroupVersionKind)
 	case served.Namespaced != (order.Namespace != "") || !s.reaches(order.Namespace):
 		if outcome.Done = order.Goal != Deliver; !outcome.Done {
 			outcome.Delivery, outcome.Detail = workload.ApplyFailed, s.outOfReach(order, served.Namespaced)

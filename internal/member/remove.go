@@ -32,7 +32,7 @@ func (a attempt) remove(ctx context.Context) (*result, error) {
 		return done(""), nil
 	case c.Marks.Source.NewerThan(a.order.Source):
 		return done("the copy is newer than its binding, as after a restore of the hub"), nil
-	case a.order.Goal == Release:
+	case a.order.Goal == Release || c.uid == a.order.HubNamespace:
 		return done(""), a.release(ctx, c)
 	case c.deleting:
 		return &result{delivery: workload.Removing, detail: "the copy is being deleted, and waits for its finalizers"}, nil

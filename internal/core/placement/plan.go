@@ -92,7 +92,7 @@ func (r *run) try(g group) plan {
 		return plan{}
 	case r.divided:
 		r.divide(&p, slots)
-	case r.everywhere && !slices.ContainsFunc(slots, func(s *slot) bool { return s.presence != muster.NotPresent }):
+	case r.everywhere && r.Only == nil && !slices.ContainsFunc(slots, func(s *slot) bool { return s.presence != muster.NotPresent }):
 		return plan{}
 	default:
 		p.targets = r.withoutReplaced(slots)

@@ -89,7 +89,7 @@ func Make(in Input) Plan {
 		p.Decision = placement.Keep(in.Previous.Placed, in.Fleet)
 	}
 	p.addStops(in, newRenderer(in, template, demand, p.Divided), standstill)
-	if standstill != nil && (len(p.Stops) == 0 || standstill.State == muster.Degraded || p.sharesAreStale(in)) {
+	if standstill != nil && (len(p.Stops) == 0 || standstill.State == muster.Degraded || standstill.Overdue || p.sharesAreStale(in)) {
 		p.Verdict = &standstill.Verdict
 	}
 
@@ -169,6 +169,13 @@ func (in Input) placementInput(template *unstructured.Unstructured, demand *kind
 	}
 	if completions, found, _ := unstructured.NestedInt64(template.Object, "spec", "completions"); found && w.Type.GroupKind() == jobKind {
 		input.Completions = new(int32(completions)) //nolint:gosec // the API server has checked the range
+	}
+	if w.Preference != nil && len(in.Previous.Clusters) == 0 {
+		for _, c := range in.Fleet {
+			if share, found := w.Preference.Inherited[c.Name]; found && w.Selects(c) {
+				input.Previous.Clusters, input.Previous.Divided = append(input.Previous.Clusters, work.TargetCluster{Name: c.Name, Replicas: &share}), true
+			}
+		}
 	}
 	if w.Selects != nil {
 		input.Only = sets.New(w.Named...)

@@ -7,6 +7,8 @@ type Preference struct {
 	Clusters map[string]ClusterPreference
 	// Rebalance lets running replicas move.
 	Rebalance bool
+	// Inherited are the shares to start from while the workload has no placement of its own yet.
+	Inherited map[string]int32
 }
 
 // ClusterPreference is one cluster's entry in a Preference.

@@ -59,6 +59,10 @@ type Standstill struct {
 	Unwanted bool
 	// Barred is true for an object that must not be sent anywhere, not even as a dependency.
 	Barred bool
+	// Overdue is true when the placement that stands may not be the one asked for, so that Verdict is the workload's whatever its copies say.
+	Overdue bool
+	// Unread is true while something that the workload depends on is still being read. Nothing else in the workload is then set.
+	Unread bool
 	// Maintained is true when the copies are still kept in step with the hub object.
 	Maintained bool
 }

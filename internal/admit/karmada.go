@@ -15,16 +15,24 @@ import (
 	"muster.dev/muster/api/karmada/cluster"
 	"muster.dev/muster/api/karmada/config"
 	"muster.dev/muster/api/karmada/policy"
+	"muster.dev/muster/api/kubefed"
+	"muster.dev/muster/api/kubefed/scheduling"
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/kinds"
 )
 
-// Checks returns the checks of Karmada's kinds and muster's own.
+// Checks returns the checks of both dialects' kinds and muster's own.
 func Checks() map[schema.GroupKind]Check {
 	in := func(version schema.GroupVersion, kind string) schema.GroupKind {
 		return version.WithKind(kind).GroupKind()
 	}
 	return map[schema.GroupKind]Check{
+		in(kubefed.CoreGroupVersion, "KubeFedCluster"):             Typed(checkKubeFedCluster),
+		in(kubefed.CoreGroupVersion, "KubeFedConfig"):              Typed(checkKubeFedConfig),
+		in(kubefed.CoreGroupVersion, "FederatedTypeConfig"):        Typed(checkTypeConfig),
+		in(kubefed.TypesGroupVersion, ""):                          checkFederated,
+		in(scheduling.GroupVersion, "ReplicaSchedulingPreference"): Typed(checkPreference),
+
 		in(policy.GroupVersion, "PropagationPolicy"):                Typed(checkPropagation),
 		in(policy.GroupVersion, "ClusterPropagationPolicy"):         Typed(checkPropagation),
 		in(policy.GroupVersion, "OverridePolicy"):                   Typed(checkOverride),

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -10,15 +11,26 @@ import (
 	"muster.dev/muster/internal/core/kinds"
 	"muster.dev/muster/internal/dialect"
 	"muster.dev/muster/internal/dialect/karmada"
+	"muster.dev/muster/internal/dialect/kubefed"
 	"muster.dev/muster/internal/engine"
 	"muster.dev/muster/internal/server"
 )
+
+// The names of the dialects.
+const (
+	kubeFedAPI = "kubefed"
+	karmadaAPI = "karmada"
+)
+
+var allAPIs = []string{kubeFedAPI, karmadaAPI}
 
 // engineFlags are the flags of every command that runs the engine.
 type engineFlags struct {
 	identity     string
 	silenceAfter time.Duration
 	rules        rulesFlag
+	// apis names the dialects to run; nil is all.
+	apis []string
 }
 
 func (f *engineFlags) addTo(flags *pflag.FlagSet) {
@@ -35,12 +47,23 @@ func (f *engineFlags) options() (engine.Options, error) {
 	}
 	rules, err := f.rules.load()
 	return engine.Options{
-		Dialects:     func() []dialect.Dialect { return []dialect.Dialect{&karmada.Dialect{}} },
+		Dialects:     f.dialects,
 		Rules:        kinds.Default().With(rules...),
 		Default:      server.Default,
 		Identity:     f.identity,
 		SilenceAfter: f.silenceAfter,
 	}, err
+}
+
+// dialects puts KubeFed's first, since Karmada's takes every kind that is left.
+func (f *engineFlags) dialects() (all []dialect.Dialect) {
+	if f.apis == nil || slices.Contains(f.apis, kubeFedAPI) {
+		all = append(all, &kubefed.Dialect{})
+	}
+	if f.apis == nil || slices.Contains(f.apis, karmadaAPI) {
+		all = append(all, &karmada.Dialect{})
+	}
+	return all
 }
 
 // admitFunc is the hub's in-process admission.

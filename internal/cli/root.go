@@ -59,6 +59,7 @@ func newRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	root.AddCommand(newJoinCommand(streams), newUnjoinCommand(streams))
 	root.AddCommand(newPlanCommand(streams), newAdoptCommand(streams))
 	root.AddCommand(newHealthCommand(streams))
+	root.AddCommand(newEnableCommand(streams), newDisableCommand(streams), newFederateCommand(streams), newControllerCommand())
 	root.AddCommand(newServeCommand(), newDemoCommand(streams), newSandboxMemberCommand())
 	root.AddCommand(newVersionCommand(streams))
 	return root

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -45,7 +46,7 @@ func (d *document) fault(err error) error {
 	if d.Source.File == "" {
 		return fmt.Errorf("%s: %w", d.key(), err)
 	}
-	return fmt.Errorf("%s: %s: %w", d.Source, d.key(), err)
+	return fmt.Errorf("%s: %s: %w", d.Source, strings.TrimSpace(d.key().String()), err)
 }
 
 // documentsOf finds each object's type and namespace. Of two with one name the later holds, as it does for kubectl.
@@ -78,9 +79,12 @@ func (d *document) locate(o Options, types, defined kube.Types) error {
 	if d.served, found = types.Find(d.GroupVersionKind()); !found {
 		d.served, found = defined.Find(d.GroupVersionKind())
 	}
+	_, _, badAnnotations := unstructured.NestedNullCoercingStringMap(d.Object.Object, "metadata", "annotations")
 	switch namespace := d.GetNamespace(); {
 	case d.GetName() == "":
 		return errors.New("it has no metadata.name")
+	case badAnnotations != nil: // they would be dropped in silence
+		return errors.New("metadata.annotations must map keys to strings; put numbers and booleans in quotes")
 	case !found:
 		return fmt.Errorf("the hub does not serve %s in %s; if it is a custom kind, give its CustomResourceDefinition too", d.GetKind(), d.GetAPIVersion())
 	case !d.served.Namespaced:

@@ -73,6 +73,10 @@ func (*Dialect) Seed(ctx context.Context, clients hub.Clients) error {
 
 // inheritedTypes returns the configs on the hub, unless they are just what an interrupted Seed left.
 func inheritedTypes(ctx context.Context, clients hub.Clients) ([]*typeConfig, error) {
+	// A list of a type that was just established is put off for a second, which a new hub is spared.
+	if _, err := clients.Typed.CoreV1().Namespaces().Get(ctx, kubefed.SystemNamespace, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+		return nil, nil
+	}
 	page, err := clients.JSON.Resource(kubefed.TypeConfigs, kubefed.SystemNamespace).List(ctx, metav1.ListOptions{})
 	if err != nil && !apierrors.IsNotFound(err) {
 		return nil, err

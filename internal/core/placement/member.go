@@ -117,6 +117,10 @@ func (r *run) enrol() {
 	for _, m := range r.members {
 		if m.selected || m.was != nil || m.task != nil {
 			m.lot, m.presence, m.copy = mix(seed, m.Name), r.Presence(m.Name), r.Copies[m.Name]
+			if p := r.Preference; p != nil && p.Inherited != nil {
+				// Ties go the way that they went before, or a take-over would move a replica.
+				m.lot = uint64(unbounded-p.Inherited[m.Name])<<32 | m.lot>>32 //nolint:gosec // a share is not negative
+			}
 			concerned = append(concerned, m)
 		}
 	}

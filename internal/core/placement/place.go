@@ -121,7 +121,9 @@ func newRun(in *Input) *run {
 	if !asked.IsZero() && (was.RescheduleTriggeredAt == nil || asked.After(was.RescheduleTriggeredAt.Time)) {
 		r.reschedule, r.next.RescheduleTriggeredAt = true, &metav1.Time{Time: asked}
 	}
-	r.fresh = r.reschedule || r.next.PlacementDigest != was.PlacementDigest
+	// Inherited shares were made under the present rules, and their copies show no ready replica until they are adopted.
+	inherited := in.Preference != nil && in.Preference.Inherited != nil && was.Divided && was.PlacementDigest == ""
+	r.fresh = r.reschedule || r.next.PlacementDigest != was.PlacementDigest && !inherited
 	r.next.FailedOver = was.FailedOver && !r.fresh
 	r.lasting = r.byRoom || len(p.SpreadConstraints) > 0 || r.next.FailedOver || in.Preference != nil && !in.Preference.Rebalance
 	return r

@@ -195,7 +195,7 @@ func preferenceOf(spec *scheduling.Spec, overrides []federated.Override) *worklo
 			}
 		}
 	}
-	if sum == int64(p.Total) {
+	if len(shares) > 0 && sum == int64(p.Total) {
 		p.Inherited = shares
 	}
 	return p

@@ -15,6 +15,7 @@ import (
 	"muster.dev/muster/api/kubefed/scheduling"
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/kinds"
+	"muster.dev/muster/internal/core/placement"
 	"muster.dev/muster/internal/core/plan"
 	"muster.dev/muster/internal/core/workload"
 )
@@ -62,15 +63,15 @@ func shares(p plan.Plan) string {
 
 func TestPlacement(t *testing.T) {
 	const gold = "clusterSelector: {matchLabels: {tier: gold}}"
-	for placement, want := range map[string]string{
+	for choice, want := range map[string]string{
 		"":                               "",
 		"clusterSelector: {}":            "a:1 b:1 c:1",
 		gold:                             "a:1",
 		"clusters: [], " + gold:          "",
 		"clusters: [{name: b}], " + gold: "b:1",
 	} {
-		if got := shares(planOf(deployment(t, "placement: {"+placement+"}"))); got != want {
-			t.Errorf("{%s} gives %q, want %q", placement, got, want)
+		if got := shares(planOf(deployment(t, "placement: {"+choice+"}"))); got != want {
+			t.Errorf("{%s} gives %q, want %q", choice, got, want)
 		}
 	}
 }
@@ -84,7 +85,6 @@ func TestPreference(t *testing.T) {
 		{capped, "b", "a:30 c:20"},
 		{capped, "ab", "c:20"},
 		{"totalReplicas: 9, intersectWithClusterSelector: true", "", "a:9"},
-		{"totalReplicas: 7", "", "a:0 b:7 c:0"}, // as KubeFed left it
 	} {
 		f := deployment(t, `placement: {clusters: [{name: b}], clusterSelector: {matchLabels: {tier: gold}}},
  overrides: [{clusterName: b, clusterOverrides: [{path: /spec/replicas, value: 7}]}]`)
@@ -96,6 +96,28 @@ func TestPreference(t *testing.T) {
 		}
 		if got := shares(planOf(f)); got != c.want {
 			t.Errorf("%+v gives %q", c, got)
+		}
+	}
+}
+
+func TestATakeOverKeepsKubeFedsDivision(t *testing.T) {
+	for want, rebalance := range map[string]bool{"a:0 b:4 c:0": false, "a:2 b:1 c:1": true, "a:1 b:2 c:1": true, "a:1 b:1 c:2": true} {
+		var overrides string
+		for share := range strings.FieldsSeq(want) {
+			overrides += fmt.Sprintf("{clusterName: %s, clusterOverrides: [{path: /spec/replicas, value: %s}]},", share[:1], share[2:])
+		}
+		f := deployment(t, "overrides: ["+overrides+"]")
+		f.Preference = &scheduling.Spec{TargetKind: f.Kind.Kind, TotalReplicas: 4, Rebalance: rebalance}
+		w, previous := Translate(f), work.Spec{}
+		// The members have yet to answer, and then to have their copies adopted.
+		for _, presence := range []muster.Presence{muster.PresenceUnknown, muster.Present} {
+			p := plan.Make(plan.Input{
+				Workload: &w, Kind: kinds.Default().For(w.Type, nil), Fleet: f.Fleet, Now: time.Unix(1e9, 0), Previous: previous,
+				Presence: func(string) muster.Presence { return presence }, Copies: map[string]placement.Copy{"a": {}, "b": {}, "c": {}},
+			})
+			if previous.Placed = p.Placed; shares(p) != want {
+				t.Errorf("%s became %s with the type %s", want, shares(p), presence)
+			}
 		}
 	}
 }

@@ -11,18 +11,23 @@ import (
 	"muster.dev/muster/api/muster"
 )
 
-// Request is a user's wish for a rollout, as the annotation on its binding that carries it.
-type Request struct{ Annotation, Value string }
+// Request is a user's wish for a rollout.
+type Request struct {
+	// Annotation and Value carry it on the binding.
+	Annotation, Value string
+	// Done says what will have happened once it is heard.
+	Done string
+}
 
 // Pause asks that no further cluster be updated.
-func Pause() Request { return Request{muster.PauseAnnotation, "true"} }
+func Pause() Request { return Request{muster.PauseAnnotation, "true", "paused"} }
 
 // Resume asks that a paused rollout go on, and that a failed one be tried again.
 func Resume(r *work.Rollout) (Request, error) {
 	if !r.Paused && !r.Phase.Failed() {
 		return Request{}, fmt.Errorf("revision %d is neither paused nor failed", r.Number)
 	}
-	return Request{muster.ResumeAnnotation, strconv.FormatInt(r.Number, 10)}, nil
+	return Request{muster.ResumeAnnotation, strconv.FormatInt(r.Number, 10), fmt.Sprintf("revision %d resumed", r.Number)}, nil
 }
 
 // Approve lets the present revision into a stage; "" is the next that lacks an approval.
@@ -40,7 +45,8 @@ func Approve(r *work.Rollout, stage string) (Request, error) {
 	case !r.Stages[at].Manual:
 		return Request{}, fmt.Errorf("stage %s takes no approval", stage)
 	}
-	return Request{muster.ApproveAnnotation, fmt.Sprintf("%d/%s", r.Number, r.Stages[at].Name)}, nil
+	stage = r.Stages[at].Name
+	return Request{muster.ApproveAnnotation, fmt.Sprintf("%d/%s", r.Number, stage), fmt.Sprintf("revision %d approved for stage %s", r.Number, stage)}, nil
 }
 
 // Undo returns every cluster to a good revision; 0 is the latest before the present one.
@@ -59,7 +65,8 @@ func Undo(r *work.Rollout, to int64) (Request, error) {
 	case r.History[at].Phase != work.RolloutComplete:
 		return Request{}, fmt.Errorf("revision %d is %s, and only a Complete one can go to every cluster at once", to, r.History[at].Phase)
 	}
-	return Request{muster.UndoAnnotation, fmt.Sprintf("%d/%d", r.Number, r.History[at].Number)}, nil
+	to = r.History[at].Number
+	return Request{muster.UndoAnnotation, fmt.Sprintf("%d/%d", r.Number, to), fmt.Sprintf("revision %d rolled back to %d", r.Number, to)}, nil
 }
 
 // hear carries out the requests that name the present revision. It reports whether a failed one has started again.

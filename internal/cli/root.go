@@ -60,6 +60,7 @@ func newRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	root.AddCommand(newPlanCommand(streams), newAdoptCommand(streams))
 	root.AddCommand(newHealthCommand(streams))
 	root.AddCommand(newEnableCommand(streams), newDisableCommand(streams), newFederateCommand(streams), newControllerCommand())
+	root.AddCommand(newRolloutCommand(streams))
 	root.AddCommand(newServeCommand(), newDemoCommand(streams), newSandboxMemberCommand())
 	root.AddCommand(newVersionCommand(streams))
 	return root

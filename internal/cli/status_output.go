@@ -32,8 +32,12 @@ type display struct {
 }
 
 func (d *display) add(cmd *cobra.Command) {
-	cmd.Flags().StringVarP(&d.format, "output", "o", "", "`FORMAT`: wide, json or yaml")
 	cmd.Flags().BoolVarP(&d.watch, "watch", "w", false, "print again after each change")
+	d.addFormat(cmd)
+}
+
+func (d *display) addFormat(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&d.format, "output", "o", "", "`FORMAT`: wide, json or yaml")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(outputFormats, cobra.ShellCompDirectiveNoFileComp)))
 }
 

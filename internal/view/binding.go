@@ -25,6 +25,8 @@ type record struct {
 	resource work.ObjectReference
 	policy   *work.PolicyReference
 	deleted  bool
+	// steered is true while the engine has yet to hear a request about the rollout.
+	steered bool
 }
 
 func digestBinding(raw json.RawMessage) (*record, error) {
@@ -42,7 +44,9 @@ func recordOf(binding *work.ResourceBinding) *record {
 		Delivers: spec.Copies, Generation: spec.Resource.Generation, Created: binding.CreationTimestamp,
 		Verdict: status.Verdict, Replicas: status.Replicas, Rule: status.Rule,
 		Copies: make([]Copy, len(status.AggregatedStatus)), PassedOver: status.PassedOver, Omitted: status.Omitted,
+		Rollout: spec.Rollout, binding: binding.Name,
 	}}
+	r.steered = awaitsRequest(binding)
 	if spec.Policy != nil {
 		r.Policy = spec.Policy.Kind + "/" + spec.Policy.Name
 	} else if spec.Copies == nil && len(spec.RequiredBy) == 0 && r.State == muster.Healthy {
@@ -132,6 +136,8 @@ func (r *record) check(now present) Workload {
 		return w.pending("the object")
 	case now.policyChanged:
 		return w.pending(r.Policy)
+	case r.steered:
+		return w.pending("its rollout")
 	case now.unreadable != nil:
 		return w.withoutHealthy(muster.Unknown.Because(ReasonUnverified, "its binding says Healthy, but may be out of date: %v", now.unreadable))
 	}

@@ -20,7 +20,7 @@ import (
 	"muster.dev/muster/api/muster"
 )
 
-// Source is where snapshots come from. It only ever reads.
+// Source is where snapshots come from. A watch only ever reads.
 type Source interface {
 	// Watch yields a snapshot at once, after each change, and about once a second, until ctx ends.
 	// An error means that there is no first snapshot, and ends the sequence; later trouble shows in the snapshots.
@@ -115,6 +115,11 @@ type Workload struct {
 	PassedOver []work.PassedOver `json:"passedOver,omitempty"`
 	// Omitted says what the hub left out to keep its record small.
 	Omitted string `json:"omitted,omitempty"`
+	// Rollout is the binding's record of a staged rollout.
+	Rollout *work.Rollout `json:"rollout,omitempty"`
+
+	// binding is the name of its binding.
+	binding string
 }
 
 // The reasons that this package gives a workload.

@@ -118,6 +118,9 @@ func Copies(s *view.Snapshot, w view.Workload, style Style) string {
 	if w.Omitted != "" {
 		p.note("omitted: %s", w.Omitted)
 	}
+	if w.Rollout != nil {
+		return p.String() + "\n" + stages(w, style)
+	}
 	return p.String()
 }
 

@@ -7,3 +7,8 @@ import "embed"
 //
 //go:embed *.yaml
 var Demo embed.FS
+
+// Rollout has the folder "rollout", with one object in each file.
+//
+//go:embed rollout/*.yaml
+var Rollout embed.FS

@@ -25,6 +25,7 @@ type demo struct {
 	dirFlag string
 	members int
 	once    bool
+	rollout bool
 }
 
 func newDemoCommand(streams genericiooptions.IOStreams) *cobra.Command {
@@ -42,6 +43,7 @@ Each demo starts afresh.`,
 	cmd.PersistentFlags().StringVar(&d.dirFlag, "dir", "", "folder for the demo's kubeconfig, data and logs (default ~/.muster/demo)")
 	cmd.Flags().IntVar(&d.members, "members", 3, "number of members")
 	cmd.Flags().BoolVar(&d.once, "once", false, "stop after printing the status")
+	cmd.Flags().BoolVar(&d.rollout, "rollout", false, "go on to show a bad image stop at a canary and be rolled back")
 	cmd.AddCommand(
 		d.linkCommand("cut", "Take a member of the running demo off the network", "is cut off", sandbox.Cut),
 		d.linkCommand("restore", "Put a member of the running demo back on the network", "is back", sandbox.Restore),
@@ -56,6 +58,9 @@ func (d *demo) run(ctx context.Context) error {
 	if err == nil {
 		defer fleet.Close()
 		err = d.deliver(ctx, fleet)
+	}
+	if err == nil && d.rollout {
+		err = d.playRollout(ctx, fleet)
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -92,10 +97,7 @@ func (d *demo) deliver(ctx context.Context, fleet *sandbox.Fleet) error {
 		return err
 	}
 	fmt.Fprint(d.Out, "\n$ muster status deploy/nginx --wait\n")
-	status := newRootCommand(d.IOStreams)
-	status.PersistentPreRunE = nil // logging is set up already
-	status.SetArgs([]string{"status", "deploy/nginx", "--wait", "--timeout=2m", "--kubeconfig", fleet.Kubeconfig()})
-	return status.ExecuteContext(ctx)
+	return runAgainst(ctx, fleet, d.IOStreams, "status", "deploy/nginx", "--wait", "--timeout=2m")
 }
 
 func (d *demo) suggest(fleet *sandbox.Fleet) {
@@ -119,6 +121,8 @@ The demo runs until Ctrl-C. In another terminal, try:
   muster demo cut %[2]s%[3]s
   muster status deploy/nginx
   muster demo restore %[2]s%[3]s
+
+To see a bad image stop at a canary and be rolled back, start the demo with --rollout.
 `, shellQuote(fleet.Kubeconfig()), fleet.Members()[0], dirFlag)
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -16,6 +17,7 @@ import (
 	"muster.dev/muster/api/karmada/config"
 	"muster.dev/muster/api/karmada/policy"
 	"muster.dev/muster/internal/core/rollup"
+	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/dialect"
 	"muster.dev/muster/internal/hub"
 	"muster.dev/muster/internal/mirror"
@@ -65,11 +67,13 @@ func (d *Dialect) Status(found dialect.Findings) (json.RawMessage, error) {
 		return nil, nil
 	}
 	gvk, object := found.Object.Type.GroupVersionKind, found.Object.Decode()
-	if status, scripted, err := d.Hub.Kind(gvk).Aggregate(object, found.Binding.Status.AggregatedStatus); scripted || err != nil {
-		if err != nil {
+	// A script would take the status of an earlier revision for this one's.
+	if found.Failed == nil && !slices.ContainsFunc(found.Report.Copies, func(c workload.CopyReport) bool { return c.Behind }) {
+		if status, scripted, err := d.Hub.Kind(gvk).Aggregate(object, found.Binding.Status.AggregatedStatus); err != nil {
 			return nil, fmt.Errorf("aggregate by script: %w", err)
+		} else if scripted {
+			return status, nil
 		}
-		return status, nil
 	}
 	input := rollup.HubInput{Object: object, Report: found.Report, Divided: found.Divided, Failed: found.Failed, Now: found.Now}
 	if whole := d.Hub.Schema(gvk); whole != nil {

@@ -30,13 +30,7 @@ func (r *rollouts) follow(h *hub.Hub, wakeWhere func(func(*interest) bool)) {
 	r.client = h.JSON
 	hub.Follow(h, &r.policies, mirror.Options[rollout.Policy]{
 		Resource: muster.RolloutPolicies,
-		Digest: func(answer json.RawMessage) (*rollout.Policy, error) {
-			object, err := kube.Decode[muster.RolloutPolicy](answer, nil)
-			if err != nil {
-				return nil, err
-			}
-			return rollout.NewPolicy(object), nil
-		},
+		Digest:   rollout.ReadPolicy,
 		Changed: func(change mirror.Change[rollout.Policy]) {
 			wakeWhere(func(i *interest) bool {
 				return slices.ContainsFunc([]*rollout.Policy{change.Old, change.New}, func(p *rollout.Policy) bool {

@@ -30,6 +30,8 @@ type holding struct {
 	manifest *delivery.Manifest
 	// autoscaled is true when the member has changed the count, and the engine has let it.
 	autoscaled bool
+	// behind is true when it waits on the last good revision of a rollout.
+	behind bool
 }
 
 func (c change) describe() Workload {
@@ -40,7 +42,7 @@ func (c change) describe() Workload {
 	w := Workload{
 		Reference: Reference{ref.APIVersion, ref.Kind, c.key.Namespace, c.key.Name},
 		Policy:    policyName(c.workload.Policy), PolicyBefore: policyName(c.binding.Spec.Policy),
-		Adopts: c.adopts(), Unknown: c.unknown, Copies: []Copy{},
+		Adopts: c.adopts(), Unknown: c.unknown, Copies: []Copy{}, Rollout: c.rollout,
 	}
 	switch standstill := c.workload.Standstill; {
 	case c.deleted:
@@ -118,6 +120,10 @@ func (c change) holding(cluster string) *holding {
 	if p == nil || p.deleted {
 		return held
 	}
+	if manifest := p.lastGoodIn(entry); manifest != nil {
+		held.manifest, held.Replicas, held.behind = manifest, manifest.Replicas, true
+		return held
+	}
 	stop, stays := p.first.Stop(cluster)
 	current := stays && stop.Manifest != nil && entry.Applied && c.binding.Spec.Resource.Digest == p.object.Digest
 	if current && (c.isSecret() || stop.Manifest.Revision.Content == entry.Revision) {
@@ -161,7 +167,7 @@ func (c change) deliver(result *Copy, held *holding, stop *plan.Stop) {
 		after.Replicas, result.Note = held.Replicas, "the member chooses the replicas"
 	}
 	action, note := actionFor(held, stop.Manifest, after)
-	if action == None && !entry.Applied {
+	if action == None && !entry.Applied && !held.behind {
 		action, note = Update, cmp.Or(entry.AppliedMessage, "it is not as muster wrote it")
 	}
 	switch {
@@ -212,6 +218,8 @@ func (c change) timing(result Copy) string {
 	draining := slices.ContainsFunc(c.first.Placed.GracefulEvictionTasks, func(t work.EvictionTask) bool { return t.FromCluster == result.Cluster })
 	switch member := plan.Find(c.world.clusters, result.Cluster); {
 	case result.Action == None:
+	case (result.Action == Create || result.Action == Update) && c.rollout.stageOf(result.Cluster) != "":
+		return "in stage " + c.rollout.stageOf(result.Cluster)
 	case !member.Ready():
 		return "once the cluster is ready again"
 	case draining:

@@ -14,6 +14,7 @@ import (
 	"muster.dev/muster/internal/core/kinds"
 	"muster.dev/muster/internal/core/placement"
 	"muster.dev/muster/internal/core/plan"
+	"muster.dev/muster/internal/core/rollout"
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/dialect"
 	"muster.dev/muster/internal/hub"
@@ -36,6 +37,9 @@ type outcome struct {
 	requiredIn sets.Set[string]
 	// first is the engine's next step, and final where it comes to rest.
 	first, final plan.Plan
+	// staging and rollout are nil unless it goes out in stages.
+	staging *rollout.Staging
+	rollout *Rollout
 }
 
 func (w *world) decideAll(keys []workload.Key) map[workload.Key]*outcome {
@@ -145,6 +149,7 @@ func (w *world) decide(o *outcome) {
 		in.Previous.GracefulEvictionTasks = slices.DeleteFunc(slices.Clone(tasks), drains)
 		o.final = plan.Make(in)
 	}
+	w.stage(o, in)
 }
 
 func drains(task work.EvictionTask) bool { return task.PurgeMode != string(policy.PurgeNever) }

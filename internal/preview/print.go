@@ -94,6 +94,7 @@ func (p *page) workload(w *Workload) {
 		p.line(yellow, "  %s: %s", v.Reason, v.Message)
 	}
 	p.copies(w.Copies)
+	p.rollout(w.Rollout)
 	for _, group := range w.PassedOver {
 		p.line(plain, "  Passed over: %s %s", some(group.Clusters, int(group.Count)), group.Reason)
 	}

@@ -76,6 +76,7 @@ type Workload struct {
 	Copies     []Copy            `json:"copies"`
 	PassedOver []work.PassedOver `json:"passedOver,omitempty"`
 	Diffs      []Diff            `json:"diffs,omitempty"`
+	Rollout    *Rollout          `json:"rollout,omitempty"`
 }
 
 func (w *Workload) writes() bool {

@@ -31,6 +31,7 @@ type world struct {
 	fleet    *fleet.Fleet
 	dialects []dialect.Dialect
 	bindings map[workload.Key]*work.ResourceBinding
+	rollouts rollouts
 
 	// clusters are by name. With blind they are only the names that bindings give away.
 	clusters []*workload.Cluster
@@ -55,6 +56,9 @@ func openWorld(ctx context.Context, o Options, lists *lists, documents []*docume
 		}
 	}
 	if err := w.readBindings(ctx); err != nil {
+		return nil, err
+	}
+	if err := w.readRollouts(ctx); err != nil {
 		return nil, err
 	}
 	for _, d := range w.dialects {

@@ -6,6 +6,7 @@ package rollout
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -53,6 +54,15 @@ type stage struct {
 }
 
 var everyCluster = intstr.FromString("100%")
+
+// ReadPolicy prepares a policy from its JSON.
+func ReadPolicy(encoded json.RawMessage) (*Policy, error) {
+	var object muster.RolloutPolicy
+	if err := json.Unmarshal(encoded, &object); err != nil {
+		return nil, err
+	}
+	return NewPolicy(&object), nil
+}
 
 // NewPolicy checks and prepares a policy.
 func NewPolicy(object *muster.RolloutPolicy) *Policy {

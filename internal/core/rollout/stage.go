@@ -8,6 +8,7 @@ import (
 
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/internal/core/binding"
+	"muster.dev/muster/internal/core/delivery"
 	"muster.dev/muster/internal/core/plan"
 )
 
@@ -196,10 +197,20 @@ func findUpdated(r *work.Rollout, cluster string) (int, bool) {
 	return slices.BinarySearchFunc(r.Updated, cluster, func(u work.UpdatedCluster, name string) int { return strings.Compare(u.Name, name) })
 }
 
-// Waits reports whether a cluster's gate keeps a change from it.
-func (s *Staging) Waits(cluster string) bool {
-	at, found := s.find(cluster)
-	return found && s.gates[at].shut()
+// LastGood returns the manifest of a cluster that waits on the last good revision, or nil.
+func (s *Staging) LastGood(cluster string) *delivery.Manifest {
+	if at, found := s.find(cluster); found && s.gates[at] == lastGood {
+		return s.Stops[at].Manifest
+	}
+	return nil
+}
+
+// Outline returns the rollout with its stages as the policy and the placement now have them. It is nil when nothing is staged.
+func (s *Staging) Outline() *work.Rollout {
+	if s.Rollout == nil || s.idle {
+		return s.Rollout
+	}
+	return s.step(s.Rollout.Clone(), nil).Rollout
 }
 
 func (s *Staging) find(cluster string) (int, bool) {

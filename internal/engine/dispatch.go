@@ -11,6 +11,7 @@ import (
 	"muster.dev/muster/internal/core/delivery"
 	"muster.dev/muster/internal/core/plan"
 	"muster.dev/muster/internal/core/rollout"
+	"muster.dev/muster/internal/core/sequence"
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/member"
 )
@@ -27,6 +28,8 @@ type dispatch struct {
 	adopt    bool
 	// release is true when the copies in the clusters that are leaving stay, without muster's marks.
 	release bool
+	// first caches the prerequisites.
+	first []sequence.Prerequisite
 	// staging is nil unless a rollout is staged. unrecorded is true when the stored binding lacks a decision about one.
 	staging    *rollout.Staging
 	unrecorded bool
@@ -155,6 +158,9 @@ func (d *dispatch) holdOn(stop *plan.Stop, needs []workload.Key, namespaceUnread
 	}
 	if missing, waits := d.dependencies.awaited(needs, stop.Cluster); waits {
 		return workload.Waiting, "it waits for " + missing.Kind + " " + missing.Name
+	}
+	if first, waits := d.awaitsTurn(stop.Cluster); waits {
+		return workload.Waiting, "it waits for " + first.Kind + " " + first.Name
 	}
 	return "", ""
 }

@@ -42,6 +42,8 @@ type memo struct {
 	// state is the one that the hub shows, and alarmed is true from bad news until the workload is Healthy again.
 	state   muster.State
 	alarmed bool
+	// waitingSince has the clusters in which the first copy waits its turn.
+	waitingSince map[string]time.Time
 }
 
 func (e *engine) memoOf(key workload.Key) *memo {

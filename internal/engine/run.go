@@ -75,19 +75,25 @@ func definitionsOf(options Options) ([]*apiextensionsv1.CustomResourceDefinition
 // campaign waits for the lease, and leads until it is lost. The lease is given up only after the engine has stopped writing.
 func campaign(ctx context.Context, clients hub.Clients, options Options, ready func()) error {
 	// The one engine of an embedded store always has the same name, and so finds the lease its own after a crash.
-	candidate := "embedded"
+	candidate, period := "embedded", renewPeriod
 	if !options.Alone {
 		host, _ := os.Hostname() // the random part is what makes it unique
-		candidate = host + "_" + rand.Text()[:8]
+		// A follower looks every period and up to 1.2 more, and may be that late both to see the last renewal and to see it lapse.
+		candidate, period = host+"_"+rand.Text()[:8], renewPeriod/2
+	}
+	electing, stopElecting := context.WithCancel(ctx)
+	defer stopElecting()
+	var lock resourcelock.Interface = &resourcelock.LeaseLock{
+		LeaseMeta:  metav1.ObjectMeta{Namespace: muster.SystemNamespace, Name: muster.EngineLease},
+		Client:     clients.Typed.CoordinationV1(),
+		LockConfig: resourcelock.ResourceLockConfig{Identity: candidate},
+	}
+	if !options.Alone {
+		lock = fence(lock, stopElecting)
 	}
 	terms := make(chan context.Context, 1)
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
-		Lock: &resourcelock.LeaseLock{
-			LeaseMeta:  metav1.ObjectMeta{Namespace: muster.SystemNamespace, Name: muster.EngineLease},
-			Client:     clients.Typed.CoordinationV1(),
-			LockConfig: resourcelock.ResourceLockConfig{Identity: candidate},
-		},
-		LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: renewPeriod,
+		Lock: lock, LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: period,
 		Callbacks: leaderelection.LeaderCallbacks{
 			OnStartedLeading: func(term context.Context) { terms <- term },
 			OnStoppedLeading: func() {},
@@ -102,8 +108,6 @@ func campaign(ctx context.Context, clients hub.Clients, options Options, ready f
 		return err
 	}
 
-	electing, stopElecting := context.WithCancel(ctx)
-	defer stopElecting()
 	elected := make(chan struct{})
 	go func() { defer close(elected); elector.Run(electing) }()
 	select {

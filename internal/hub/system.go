@@ -10,6 +10,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"muster.dev/muster/api/muster"
@@ -53,6 +54,10 @@ func (c Clients) Establish(ctx context.Context, wanted string) (identity string,
 		return "", fmt.Errorf("let users read the engine's lease: %w", err)
 	}
 
+	if err := c.installRoles(ctx); err != nil {
+		return "", err
+	}
+
 	settings := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: muster.HubConfigMap}, Data: map[string]string{IdentityKey: wanted}}
 	if wanted == "" {
 		settings.Data[IdentityKey] = strings.ToLower(rand.Text()[:12])
@@ -68,6 +73,13 @@ func (c Clients) Establish(ctx context.Context, wanted string) (identity string,
 		return "", fmt.Errorf("this hub's identity is %q, and its copies carry it; leave out --hub-id %s, or use it for a new hub", identity, wanted)
 	}
 	return identity, nil
+}
+
+// Suspend stops every write to every member, or lets them go on.
+func (c Clients) Suspend(ctx context.Context, suspended bool) error {
+	patch := fmt.Appendf(nil, `{"data":{%q:"%t"}}`, SuspendedKey, suspended)
+	_, err := c.Typed.CoreV1().ConfigMaps(muster.SystemNamespace).Patch(ctx, muster.HubConfigMap, types.MergePatchType, patch, metav1.PatchOptions{})
+	return err
 }
 
 // publishLease lets every user tell whether an engine runs, and so whether a status is fresh.

@@ -30,9 +30,11 @@ func Propagates(key workload.Key, object metav1.Object) (ok bool, why string) {
 		return false, "the namespace " + key.Name + " is reserved"
 	case ownGroup(key.Group), kind == "CustomResourceDefinition.apiextensions.k8s.io" && ownGroup(definedGroup):
 		return false, "it is part of the hub's own API"
+	case key.Group == "rbac.authorization.k8s.io" && key.Namespace == "" && strings.HasPrefix(key.Name, "muster:"):
+		return false, "names that start with muster: are the hub's own"
 	case slices.Contains(localKinds, kind):
 		return false, "a " + key.Kind + " describes only the cluster that it is in"
-	case kind == "Secret" && strings.HasPrefix(key.Name, "sh.helm.release."):
+	case (kind == "Secret" || kind == "ConfigMap") && strings.HasPrefix(key.Name, "sh.helm.release."):
 		return false, "it is Helm's record of a release on the hub"
 	case (kind == "Secret" || kind == "ControllerRevision.apps") && strings.HasPrefix(key.Name, muster.RevisionPrefix):
 		return false, "it is muster's record of a revision"

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -26,6 +27,7 @@ type Request struct {
 	// Old is nil for a creation.
 	Old        *unstructured.Unstructured
 	Authorizer authorizer.Authorizer
+	Hub        *Reader
 }
 
 // Check judges a request. A field.ErrorList, as an aggregate, is reported as the object's invalid fields.
@@ -35,6 +37,8 @@ type Check func(context.Context, Request) (warnings []string, err error)
 type Rules struct {
 	// Engine is the user that muster itself writes as.
 	Engine string
+	// Hub answers the questions that a request alone does not.
+	Hub *Reader
 	// Checks are by API group and kind. One under an empty kind applies to the whole group.
 	Checks map[schema.GroupKind]Check
 }
@@ -55,7 +59,7 @@ func (r Rules) Admit(ctx context.Context, attributes admission.Attributes, right
 		return errors.New("only muster writes bindings; change the object or its policy instead")
 	}
 	if kind.Group == work.GroupVersion.Group {
-		return checkApproval(ctx, Request{attributes, object, old, rights})
+		return checkApproval(ctx, Request{attributes, object, old, rights, r.Hub})
 	}
 	check := r.Checks[kind]
 	if check == nil {
@@ -66,7 +70,12 @@ func (r Rules) Admit(ctx context.Context, attributes admission.Attributes, right
 		return nil
 	}
 
-	warnings, err := check(ctx, Request{attributes, object, old, rights})
+	if old == nil && slices.Contains(registrations, attributes.GetResource()) {
+		if err := r.Hub.roomForMember(ctx); err != nil {
+			return err
+		}
+	}
+	warnings, err := check(ctx, Request{attributes, object, old, rights, r.Hub})
 	for _, text := range warnings {
 		warning.AddWarning(ctx, "", text)
 	}

@@ -44,9 +44,12 @@ func Checks() map[schema.GroupKind]Check {
 	}
 }
 
-func checkPropagation(_ context.Context, request Request, p *policy.PropagationPolicy) ([]string, error) {
+func checkPropagation(ctx context.Context, request Request, p *policy.PropagationPolicy) ([]string, error) {
 	warnings, errs := p.Spec.Validate(request.GetNamespace())
-	return warnings, errs.ToAggregate()
+	if len(errs) > 0 {
+		return warnings, errs.ToAggregate()
+	}
+	return warnings, request.requireRightsOverSelected(ctx, p.Spec.ResourceSelectors)
 }
 
 func checkOverride(ctx context.Context, request Request, p *policy.OverridePolicy) ([]string, error) {
@@ -70,7 +73,7 @@ func checkOverride(ctx context.Context, request Request, p *policy.OverridePolic
 			return warnings, err
 		}
 	}
-	return warnings, nil
+	return warnings, request.requireRightsOverSelected(ctx, p.Spec.ResourceSelectors)
 }
 
 func checkCluster(ctx context.Context, request Request, c *cluster.Cluster) (warnings []string, err error) {

@@ -67,6 +67,6 @@ func (f *engineFlags) dialects() (all []dialect.Dialect) {
 }
 
 // admitFunc is the hub's in-process admission.
-func admitFunc() server.AdmitFunc {
-	return admit.Rules{Engine: server.EngineUser, Checks: admit.Checks()}.Admit
+func admitFunc(hub *admit.Reader) server.AdmitFunc {
+	return admit.Rules{Engine: server.EngineUser, Hub: hub, Checks: admit.Checks()}.Admit
 }

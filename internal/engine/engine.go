@@ -95,6 +95,9 @@ func lead(ctx context.Context, clients hub.Clients, options Options, ready func(
 	ready()
 	running.Wait()
 	metrics.Workloads.Reset()
+	metrics.MemberReady.Reset()
+	metrics.QueueDepth.Reset()
+	metrics.Suspended.Set(0)
 	return nil
 }
 
@@ -111,7 +114,7 @@ func (e *engine) follow(ctx context.Context, clients hub.Clients) (err error) {
 		Resource:      corev1.SchemeGroupVersion.WithResource("configmaps"),
 		Namespaces:    []string{muster.SystemNamespace},
 		FieldSelector: "metadata.name=" + muster.HubConfigMap,
-		Changed:       func(mirror.Change[corev1.ConfigMap]) { e.wakeWhere(func(*interest) bool { return true }) },
+		Changed:       e.settingsChanged,
 	})
 	for _, d := range e.dialects {
 		d.Follow(dialect.Host{Hub: e.hub, Fleet: e.fleet, Wake: e.wakeAll, Binding: e.bindings.of})
@@ -163,6 +166,16 @@ func (e *engine) dialectOf(kind schema.GroupKind) dialect.Dialect {
 func (e *engine) suspended() bool {
 	settings := e.settings.Get(muster.SystemNamespace, muster.HubConfigMap)
 	return settings != nil && settings.Data[hub.SuspendedKey] == "true"
+}
+
+func (e *engine) settingsChanged(change mirror.Change[corev1.ConfigMap]) {
+	if change.New != nil && change.New.Data[hub.SuspendedKey] == "true" {
+		metrics.Suspended.Set(1)
+		slog.Warn(hubSuspended + "; `muster plan` shows what it would change, and `muster resume` lets it go on")
+	} else {
+		metrics.Suspended.Set(0)
+	}
+	e.wakeWhere(func(*interest) bool { return true })
 }
 
 func (e *engine) fillDefaults(object *unstructured.Unstructured) error {

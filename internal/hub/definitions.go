@@ -43,8 +43,10 @@ func digestDefinition(answer json.RawMessage) (*Definition, error) {
 		summary:    map[string]*kinds.Schema{},
 		schemas:    map[string]func() *apiextensionsv1.JSONSchemaProps{},
 	}
+	// A conversion webhook runs in the members, and the hub then serves the storage version alone.
+	converts := crd.Spec.Conversion == nil || crd.Spec.Conversion.Strategy != apiextensionsv1.WebhookConverter
 	for _, version := range crd.Spec.Versions {
-		if !version.Served || version.Schema == nil || !apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) {
+		if !version.Served || !converts && !version.Storage || version.Schema == nil || !apihelpers.IsCRDConditionTrue(crd, apiextensionsv1.Established) {
 			continue
 		}
 		served := kube.Type{

@@ -35,8 +35,24 @@ var (
 	Errors = metrics.NewCounterVec(&metrics.CounterOpts{
 		Namespace: namespace, Name: "errors_total", Help: "Failed requests, to the hub or to a member.",
 	}, []string{"server"})
+	Suspended = metrics.NewGauge(&metrics.GaugeOpts{
+		Namespace: namespace, Name: "delivery_suspended", Help: "1 while this process leads a hub whose delivery is suspended, else 0.",
+	})
+)
+
+// The metrics of the server around the engine.
+var (
+	StoreBytes = metrics.NewGaugeVec(&metrics.GaugeOpts{
+		Namespace: namespace, Name: "store_bytes", Help: "The embedded store: used, quota, file and disk_free.",
+	}, []string{"measure"})
+	CertificateExpiry = metrics.NewGaugeVec(&metrics.GaugeOpts{
+		Namespace: namespace, Name: "certificate_expiry_timestamp_seconds", Help: "When the serving certificate and the CA's expire.",
+	}, []string{"certificate"})
 )
 
 func init() {
-	legacyregistry.MustRegister(Workloads, MemberReady, QueueDepth, Leader, DeliverySeconds, StatusSeconds, Errors)
+	legacyregistry.MustRegister(Workloads, MemberReady, QueueDepth, Leader, DeliverySeconds, StatusSeconds, Errors, Suspended, StoreBytes, CertificateExpiry)
+	// A counter that starts at its first error shows no increase.
+	Errors.WithLabelValues("hub")
+	Errors.WithLabelValues("member")
 }

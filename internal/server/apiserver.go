@@ -9,18 +9,25 @@ import (
 	"net/http"
 	"sync/atomic"
 	"time"
+	_ "unsafe" // for go:linkname
 
 	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	apiversion "k8s.io/apimachinery/pkg/version"
+	"k8s.io/apiserver/pkg/endpoints/filters"
 	genericserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/apiserver/pkg/server/healthz"
+	"k8s.io/apiserver/pkg/util/notfoundhandler"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"k8s.io/component-base/compatibility"
+	aggregator "k8s.io/kube-aggregator/pkg/apiserver"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app"
 	"k8s.io/kubernetes/cmd/kube-apiserver/app/options"
+	controlplane "k8s.io/kubernetes/pkg/controlplane/apiserver"
 	rbacrest "k8s.io/kubernetes/pkg/registry/rbac/rest"
 
+	"muster.dev/muster/internal/backup"
 	"muster.dev/muster/internal/version"
 )
 
@@ -39,8 +46,8 @@ type apiServer struct {
 	ready    atomic.Bool
 }
 
-func newAPIServer(ctx context.Context, opts Options, listener net.Listener, keys *keys, store *store) (*apiServer, error) {
-	flags, err := apiServerOptions(ctx, opts, listener, keys, store)
+func (s *Server) newAPIServer(ctx context.Context, opts Options, listener net.Listener) (*apiServer, error) {
+	flags, err := s.apiServerOptions(ctx, opts, listener)
 	if err != nil {
 		return nil, fmt.Errorf("API server flags: %w", err)
 	}
@@ -55,6 +62,10 @@ func newAPIServer(ctx context.Context, opts Options, listener net.Listener, keys
 	for _, generic := range []*genericserver.Config{core, &config.ApiExtensions.GenericConfig.Config, &config.Aggregator.GenericConfig.Config} {
 		generic.EffectiveVersion = releaseVersion{generic.EffectiveVersion}
 		a.tokens.addTo(&generic.Authentication)
+		if opts.Role == Hub {
+			s.store.admitWithin(opts.Room).addTo(generic)
+			AdmitFunc(s.store.admitDefinition).addTo(generic)
+		}
 		opts.Admit.addTo(generic)
 	}
 	config.Aggregator.GenericConfig.AddReadyzChecks(healthz.NamedCheck(readyCheck, func(*http.Request) error {
@@ -65,16 +76,18 @@ func newAPIServer(ctx context.Context, opts Options, listener net.Listener, keys
 	}))
 	if opts.Role == Hub {
 		holdCargo(config)
+		allowLongBackups(&config.Aggregator.GenericConfig.Config)
 	}
 
 	completed, err := config.Complete()
 	if err != nil {
 		return nil, err
 	}
+	assemble := app.CreateServerChain
 	if opts.Role == Hub {
-		allowAnyClusterIP(completed)
+		assemble = s.assembleHub
 	}
-	chain, err := app.CreateServerChain(completed)
+	chain, err := assemble(completed)
 	if err != nil {
 		return nil, fmt.Errorf("assembling the API server: %w", err)
 	}
@@ -86,14 +99,44 @@ func newAPIServer(ctx context.Context, opts Options, listener net.Listener, keys
 	return a, nil
 }
 
-func apiServerOptions(ctx context.Context, opts Options, listener net.Listener, keys *keys, store *store) (options.CompletedOptions, error) {
+// groupPriorities order the built-in groups in discovery.
+//
+//go:linkname groupPriorities k8s.io/kubernetes/cmd/kube-apiserver/app.apiVersionPriorities
+var groupPriorities map[schema.GroupVersion]controlplane.APIServicePriority
+
+// assembleHub chains the three servers that make up kube-apiserver. Upstream's function for that keeps the first out of reach.
+func (s *Server) assembleHub(config app.CompletedConfig) (*aggregator.APIAggregator, error) {
+	allowAnyClusterIP(config)
+	core := config.KubeAPIs.ControlPlane.Generic
+	last := genericserver.NewEmptyDelegateWithCustomHandler(notfoundhandler.New(core.Serializer, filters.NoMuxAndDiscoveryIncompleteKey))
+	custom, err := config.ApiExtensions.New(last)
+	if err != nil {
+		return nil, err
+	}
+	definitions := custom.Informers.Apiextensions().V1().CustomResourceDefinitions()
+	if err := definitions.Informer().SetTransform(withoutConversion); err != nil {
+		return nil, err
+	}
+	builtIn, err := config.KubeAPIs.New(custom.GenericAPIServer)
+	if err != nil {
+		return nil, err
+	}
+	chain, err := controlplane.CreateAggregatorServer(config.Aggregator, builtIn.ControlPlane.GenericAPIServer, definitions, true, groupPriorities)
+	if err != nil {
+		return nil, err
+	}
+	chain.GenericAPIServer.Handler.NonGoRestfulMux.UnlistedHandle(backup.Path, s.backupHandler(core.Authorization.Authorizer))
+	return chain, nil
+}
+
+func (s *Server) apiServerOptions(ctx context.Context, opts Options, listener net.Listener) (options.CompletedOptions, error) {
 	o := options.NewServerRunOptions()
 	flags := pflag.NewFlagSet("kube-apiserver", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	for _, set := range o.Flags().FlagSets {
 		flags.AddFlagSet(set)
 	}
-	args := commonArgs(keys)
+	args := s.commonArgs()
 	if opts.Role == Hub {
 		args = append(args, cargoArgs()...)
 		o.Admission.GenericAdmission.DefaultOffPlugins = pluginsOffForCargo()
@@ -108,7 +151,12 @@ func apiServerOptions(ctx context.Context, opts Options, listener net.Listener, 
 	}
 	o.SecureServing.Listener = listener
 	o.SecureServing.BindPort = listener.Addr().(*net.TCPAddr).Port
-	store.connect(&o.Etcd.StorageConfig.Transport)
+	for _, name := range []string{"etcd-servers", "etcd-servers-overrides", "etcd-prefix"} {
+		if flags.Changed(name) {
+			return options.CompletedOptions{}, fmt.Errorf("--%s would hide objects from backups; give muster's own --etcd-servers or --etcd-prefix", name)
+		}
+	}
+	s.store.connect(&o.Etcd.StorageConfig)
 
 	if err := o.GenericServerRunOptions.ComponentGlobalsRegistry.Set(); err != nil {
 		return options.CompletedOptions{}, err
@@ -120,10 +168,11 @@ func apiServerOptions(ctx context.Context, opts Options, listener net.Listener, 
 	return completed, errors.Join(completed.Validate()...)
 }
 
-func commonArgs(keys *keys) []string {
+func (s *Server) commonArgs() []string {
+	keys := s.keys
 	return []string{
-		"--tls-cert-file=" + keys.path(servingCertFile),
-		"--tls-private-key-file=" + keys.path(servingKeyFile),
+		"--tls-cert-file=" + s.dir.servingCert(),
+		"--tls-private-key-file=" + s.dir.servingKey(),
 		"--client-ca-file=" + keys.path(caCertFile),
 		"--service-account-issuer=https://kubernetes.default.svc",
 		"--service-account-key-file=" + keys.path(tokenKeyFile),
@@ -136,7 +185,7 @@ func commonArgs(keys *keys) []string {
 		"--advertise-address=127.0.0.1",
 		"--endpoint-reconciler-type=none",
 		"--enable-aggregator-routing",
-		// These write leases for peers, of which there are none.
+		// These write a lease for each replica, and route between replicas of different releases.
 		"--feature-gates=APIServerIdentity=false,UnknownVersionInteroperabilityProxy=false",
 		// Open watches and idle connections would otherwise hold a stop up for a minute.
 		"--shutdown-watch-termination-grace-period=1s",

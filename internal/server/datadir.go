@@ -16,8 +16,8 @@ import (
 //
 //	format            this number
 //	lock              held while a server runs
-//	pki/              the CA and the keys
-//	etcd/             the store, with Secrets encrypted
+//	pki/              the serving certificate and, unless Storage.PKIDir has them, the CA and the keys
+//	etcd/             the embedded store, with Secrets encrypted
 //	admin.kubeconfig  written when the server is ready
 const dataFormat = 1
 
@@ -69,9 +69,11 @@ func (d *dataDir) checkFormat() error {
 	return nil
 }
 
-func (d *dataDir) pki() string   { return filepath.Join(d.path, "pki") }
-func (d *dataDir) store() string { return filepath.Join(d.path, "etcd") }
-func (d *dataDir) close()        { _ = d.lock.Close() }
+func (d *dataDir) pki() string         { return filepath.Join(d.path, "pki") }
+func (d *dataDir) store() string       { return filepath.Join(d.path, "etcd") }
+func (d *dataDir) servingCert() string { return filepath.Join(d.pki(), "serving.crt") }
+func (d *dataDir) servingKey() string  { return filepath.Join(d.pki(), "serving.key") }
+func (d *dataDir) close()              { _ = d.lock.Close() }
 
 func readOrCreate(path string, create func() ([]byte, error)) ([]byte, error) {
 	data, err := os.ReadFile(path)
@@ -88,6 +90,7 @@ func readOrCreate(path string, create func() ([]byte, error)) ([]byte, error) {
 func writeFile(path string, data []byte) error {
 	draft := path + ".new"
 	if err := ioutil.WriteAndSyncFile(draft, data, 0o600); err != nil {
+		_ = os.Remove(draft)
 		return err
 	}
 	return os.Rename(draft, path)

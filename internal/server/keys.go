@@ -2,42 +2,38 @@ package server
 
 import (
 	"crypto"
-	"crypto/ecdsa"
-	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/sha256"
 	"crypto/x509"
-	"crypto/x509/pkix"
 	"encoding/base64"
-	"encoding/pem"
-	"errors"
 	"fmt"
-	"net"
+	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"go.etcd.io/etcd/client/pkg/v3/fileutil"
-	"k8s.io/apiserver/pkg/authentication/user"
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
+	"sigs.k8s.io/yaml"
 )
 
-// The files in a data folder's pki/. The serving pair is made anew at each start; the others last.
+// The files that last for a hub's life, and that its replicas share.
 const (
-	caCertFile      = "ca.crt"
-	caKeyFile       = "ca.key"
-	tokenKeyFile    = "service-account.key"
-	encryptionFile  = "encryption.yaml"
-	servingCertFile = "serving.crt"
-	servingKeyFile  = "serving.key"
+	caCertFile     = "ca.crt"
+	caKeyFile      = "ca.key"
+	tokenKeyFile   = "service-account.key"
+	encryptionFile = "encryption.yaml"
 )
 
+var keyFiles = []string{caCertFile, caKeyFile, tokenKeyFile, encryptionFile}
+
 const (
-	certLifetime = 365 * 24 * time.Hour
-	// clockSkew backdates certificates for clients whose clock is behind.
-	clockSkew = time.Hour
+	caName = "muster-ca"
+	// caRenewal is how long before the end of its ten years a CA is signed anew.
+	caRenewal = 4 * DefaultCertLifetime
 )
 
 // keys are a server's certificate authority and secret keys.
@@ -49,13 +45,15 @@ type keys struct {
 	tokenKey crypto.Signer
 }
 
-func loadKeys(dir *dataDir) (_ *keys, err error) {
-	k := &keys{dir: dir.pki()}
-	if fileutil.Exist(dir.store()) && !fileutil.Exist(k.path(encryptionFile)) {
-		return nil, fmt.Errorf("%s is missing, and the stored Secrets cannot be read without it; put it back from a backup", k.path(encryptionFile))
-	}
-	if err := os.MkdirAll(k.dir, 0o700); err != nil {
-		return nil, err
+// loadKeys reads the keys in dir, and makes those that are missing. A folder that has them all may be read-only.
+func loadKeys(dir string) (_ *keys, err error) {
+	k := &keys{dir: dir}
+	if slices.ContainsFunc(keyFiles, func(file string) bool { return !fileutil.Exist(k.path(file)) }) {
+		lock, err := k.lock()
+		if err != nil {
+			return nil, fmt.Errorf("%s lacks some of %s, and they cannot be made: %w", dir, strings.Join(keyFiles, ", "), err)
+		}
+		defer lock.Close()
 	}
 	if _, err := readOrCreate(k.path(encryptionFile), newEncryptionConfig); err != nil {
 		return nil, err
@@ -66,18 +64,88 @@ func loadKeys(dir *dataDir) (_ *keys, err error) {
 	if k.caKey, err = loadSigner(k.path(caKeyFile)); err != nil {
 		return nil, err
 	}
-	if k.caPEM, err = readOrCreate(k.path(caCertFile), k.newCA); err != nil {
+	caPEM, err := readOrCreate(k.path(caCertFile), k.newCA)
+	if err != nil {
 		return nil, err
 	}
-	certs, err := cert.ParseCertsPEM(k.caPEM)
+	return k, k.useCA(caPEM)
+}
+
+func (k *keys) useCA(caPEM []byte) error {
+	certs, err := cert.ParseCertsPEM(caPEM)
 	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", k.path(caCertFile), err)
+		return fmt.Errorf("reading %s: %w", k.path(caCertFile), err)
 	}
-	k.ca = certs[0]
-	return k, nil
+	k.ca, k.caPEM = certs[0], caPEM
+	return nil
 }
 
 func (k *keys) path(file string) string { return filepath.Join(k.dir, file) }
+
+// lock keeps replicas that start together from making different keys.
+func (k *keys) lock() (io.Closer, error) {
+	if err := os.MkdirAll(k.dir, 0o700); err != nil {
+		return nil, err
+	}
+	return fileutil.LockFile(k.path("lock"), os.O_WRONLY|os.O_CREATE, 0o600)
+}
+
+// renewCA signs muster's own CA anew in good time. Its key and name stay, so the old and the new vouch for the same certificates.
+func (k *keys) renewCA() error {
+	if k.ca.Subject.CommonName != caName || time.Until(k.ca.NotAfter) > caRenewal {
+		return nil
+	}
+	lock, err := k.lock()
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	renewed, err := k.newCA()
+	if err != nil {
+		return err
+	}
+	if err := writeFile(k.path(caCertFile), renewed); err != nil {
+		return err
+	}
+	return k.useCA(renewed)
+}
+
+// files returns the content of each key file.
+func (k *keys) files() (files map[string][]byte, err error) {
+	files = map[string][]byte{}
+	for _, name := range keyFiles {
+		if files[name], err = os.ReadFile(k.path(name)); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// fingerprints identifies the encryption keys, the one that is written with first.
+func (k *keys) fingerprints() (prints []string, err error) {
+	var config struct {
+		Resources []struct {
+			Providers []map[string]struct{ Keys []struct{ Secret string } }
+		}
+	}
+	text, err := os.ReadFile(k.path(encryptionFile))
+	if err == nil {
+		err = yaml.Unmarshal(text, &config)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", k.path(encryptionFile), err)
+	}
+	for _, resources := range config.Resources {
+		for _, providers := range resources.Providers {
+			for _, provider := range providers {
+				for _, key := range provider.Keys {
+					prints = append(prints, fmt.Sprintf("%x", sha256.Sum256([]byte(key.Secret))))
+				}
+			}
+		}
+	}
+	return prints, nil
+}
 
 func loadSigner(path string) (crypto.Signer, error) {
 	keyPEM, err := readOrCreate(path, keyutil.MakeEllipticPrivateKeyPEM)
@@ -96,7 +164,7 @@ func loadSigner(path string) (crypto.Signer, error) {
 }
 
 func (k *keys) newCA() ([]byte, error) {
-	ca, err := cert.NewSelfSignedCACert(cert.Config{CommonName: "muster-ca", NotBefore: time.Now().Add(-clockSkew)}, k.caKey)
+	ca, err := cert.NewSelfSignedCACert(cert.Config{CommonName: caName, NotBefore: time.Now().Add(-clockSkew)}, k.caKey)
 	if err != nil {
 		return nil, err
 	}
@@ -110,85 +178,14 @@ func newEncryptionConfig() ([]byte, error) {
 	return fmt.Appendf(nil, `apiVersion: apiserver.config.k8s.io/v1
 kind: EncryptionConfiguration
 resources:
-- resources: [secrets]
+- resources:
+  - secrets
+  - federatedsecrets.types.kubefed.io
+  - overridepolicies.policy.karmada.io
+  - clusteroverridepolicies.policy.karmada.io
   providers:
   - secretbox:
       keys:
       - {name: key1, secret: %q}
 `, base64.StdEncoding.EncodeToString(key)), nil
-}
-
-// issue signs a certificate for a new key.
-func (k *keys) issue(template *x509.Certificate) (certPEM, keyPEM []byte, err error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return nil, nil, err
-	}
-	template.NotBefore, template.NotAfter = time.Now().Add(-clockSkew), time.Now().Add(certLifetime)
-	template.KeyUsage = x509.KeyUsageDigitalSignature
-	der, err := x509.CreateCertificate(rand.Reader, template, k.ca, key.Public(), k.caKey)
-	if err != nil {
-		return nil, nil, fmt.Errorf("signing a certificate with the CA in %s: %w", k.dir, err)
-	}
-	keyPEM, err = keyutil.MarshalPrivateKeyToPEM(key)
-	return pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: der}), keyPEM, err
-}
-
-func (k *keys) writeServingCert(names []string) error {
-	template := &x509.Certificate{
-		Subject:     pkix.Name{CommonName: "muster"},
-		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
-	}
-	for _, name := range names {
-		if ip := net.ParseIP(name); ip != nil {
-			template.IPAddresses = append(template.IPAddresses, ip)
-		} else {
-			template.DNSNames = append(template.DNSNames, name)
-		}
-	}
-	certPEM, keyPEM, err := k.issue(template)
-	if err != nil {
-		return err
-	}
-	return errors.Join(writeFile(k.path(servingKeyFile), keyPEM), writeFile(k.path(servingCertFile), certPEM))
-}
-
-// servingNames lists the names by which clients may know a server that listens on address.
-func servingNames(opts Options, address *net.TCPAddr) []string {
-	names := append([]string{"localhost", "127.0.0.1", "::1"}, opts.SANs...)
-	if !address.IP.IsUnspecified() {
-		host, _, _ := net.SplitHostPort(opts.Listen)
-		return append(names, host, address.IP.String())
-	}
-	// These are a convenience: where the machine will not tell them, SANs can.
-	if hostname, err := os.Hostname(); err == nil {
-		names = append(names, hostname)
-	}
-	addresses, _ := net.InterfaceAddrs()
-	for _, address := range addresses {
-		if network, ok := address.(*net.IPNet); ok {
-			names = append(names, network.IP.String())
-		}
-	}
-	return names
-}
-
-func (k *keys) writeKubeconfig(path, name, url string) error {
-	certPEM, keyPEM, err := k.issue(&x509.Certificate{
-		Subject:     pkix.Name{CommonName: AdminUser, Organization: []string{user.SystemPrivilegedGroup}},
-		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
-	})
-	if err != nil {
-		return err
-	}
-	data, err := clientcmd.Write(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: url, CertificateAuthorityData: k.caPEM}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {ClientCertificateData: certPEM, ClientKeyData: keyPEM}},
-		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
-		CurrentContext: name,
-	})
-	if err != nil {
-		return err
-	}
-	return writeFile(path, data)
 }

@@ -2,6 +2,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
@@ -42,8 +44,13 @@ const (
 // Options configure a server.
 type Options struct {
 	Role Role
-	// DataDir holds the store and the keys. It is created if need be.
+	// DataDir holds the store and the keys, unless Storage has them elsewhere. It is created if need be.
 	DataDir string
+	Storage Storage
+	// Room, unless zero, limits a hub's embedded store.
+	Room Room
+	// CertLifetime replaces DefaultCertLifetime.
+	CertLifetime time.Duration
 	// Listen is the HOST:PORT to serve on; port 0 picks a free one.
 	Listen string
 	// SANs are further names and addresses for the serving certificate.
@@ -56,10 +63,14 @@ type Options struct {
 
 // Server is a running API server. A process can start only one.
 type Server struct {
-	dir  *dataDir
-	keys *keys
-	url  string
-	api  *apiServer
+	dir   *dataDir
+	keys  *keys
+	store *store
+	url   string
+	api   *apiServer
+	// names are those in the serving certificate.
+	names        []string
+	certLifetime time.Duration
 
 	failed   chan error
 	stops    []func()
@@ -69,10 +80,10 @@ type Server struct {
 // Start returns once the API server answers requests. Its /readyz fails until Run's work is ready.
 // ctx bounds the start alone: the server runs until Stop.
 func Start(ctx context.Context, opts Options) (*Server, error) {
-	s := &Server{failed: make(chan error, 1)}
+	s := &Server{failed: make(chan error, 1), certLifetime: cmp.Or(opts.CertLifetime, DefaultCertLifetime)}
 	if err := s.start(ctx, opts); err != nil {
 		s.Stop()
-		return nil, err
+		return nil, explainFullDisk(err)
 	}
 	return s, nil
 }
@@ -89,26 +100,20 @@ func (s *Server) start(ctx context.Context, opts Options) (err error) {
 	}
 	s.onStop(func() { _ = listener.Close() })
 	address := listener.Addr().(*net.TCPAddr)
-	s.url = localURL(address)
+	s.url, s.names = localURL(address), servingNames(opts, address)
 
 	// The file's presence says that the server is ready.
 	if err := os.Remove(s.kubeconfig()); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
-	if s.keys, err = loadKeys(s.dir); err != nil {
+	if err := s.openStorage(ctx, opts); err != nil {
 		return err
 	}
-	if err := s.keys.writeServingCert(servingNames(opts, address)); err != nil {
+	if err := s.writeServingCert(); err != nil {
 		return err
 	}
 
-	store, err := startStore(s.dir.store(), opts.Role != Member, s.fail)
-	if err != nil {
-		return err
-	}
-	s.onStop(store.stop)
-
-	if s.api, err = newAPIServer(ctx, opts, listener, s.keys, store); err != nil {
+	if s.api, err = s.newAPIServer(ctx, opts, listener); err != nil {
 		return err
 	}
 	s.goUntilStop(ctx, "the API server", s.api.run)
@@ -117,10 +122,36 @@ func (s *Server) start(ctx context.Context, opts Options) (err error) {
 	if err := s.awaitReadyz(context.WithoutCancel(ctx), readyCheck, rolesCheck); err != nil {
 		return err
 	}
+	if err := s.suspendIfRestored(ctx); err != nil {
+		return err
+	}
+	if s.store.embedded != nil {
+		s.goUntilStop(ctx, "the store's upkeep", func(ctx context.Context) error {
+			s.store.embedded.tend(ctx, opts.Room)
+			return nil
+		})
+	}
 	s.goUntilStop(ctx, "housekeeping", func(ctx context.Context) error {
 		return keepHouse(ctx, s.api.configFor(HousekeepingUser), opts.Role, s.keys)
 	})
 	return ctx.Err()
+}
+
+func (s *Server) openStorage(ctx context.Context, opts Options) (err error) {
+	if err := opts.Storage.check(s.dir); err != nil {
+		return err
+	}
+	if s.keys, err = loadKeys(opts.Storage.pki(s.dir)); err != nil {
+		return err
+	}
+	if err := s.keys.renewCA(); err != nil {
+		slog.Warn("cannot renew the CA's certificate", "expires", s.keys.ca.NotAfter, "error", err)
+	}
+	if s.store, err = opts.Storage.open(ctx, s.dir.store(), opts.Role != Member, s.fail); err != nil {
+		return err
+	}
+	s.onStop(s.store.close)
+	return s.store.claim(ctx, s.keys)
 }
 
 // Config reaches the server as EngineUser, with no client rate limit.
@@ -155,12 +186,13 @@ func (s *Server) announce(ctx context.Context, name string) error {
 	if err := s.awaitReadyz(ctx); err != nil {
 		return err
 	}
-	if err := s.keys.writeKubeconfig(s.kubeconfig(), name, s.url); err != nil {
+	if err := s.writeKubeconfig(name); err != nil {
 		return err
 	}
 	slog.Info(name+" is ready", "url", s.url, "kubeconfig", s.kubeconfig())
 	// Starting makes far more garbage than running does.
 	debug.FreeOSMemory()
+	s.renewCertificates(ctx, name)
 	return nil
 }
 

@@ -1,92 +1,150 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
 	_ "unsafe" // for go:linkname
 
-	"go.etcd.io/etcd/client/pkg/v3/logutil"
-	"go.etcd.io/etcd/server/v3/embed"
-	"go.etcd.io/etcd/server/v3/etcdserver/api/v3rpc"
+	"go.etcd.io/etcd/api/v3/etcdserverpb"
+	"go.etcd.io/etcd/client/pkg/v3/fileutil"
+	"go.etcd.io/etcd/client/pkg/v3/transport"
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"go.etcd.io/etcd/server/v3/etcdserver/api/v3client"
 	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/test/bufconn"
-	utilnet "k8s.io/apimachinery/pkg/util/net"
-	"k8s.io/apiserver/pkg/server/egressselector"
 	"k8s.io/apiserver/pkg/storage/storagebackend"
 )
+
+// DefaultPrefix starts every key in etcd.
+const DefaultPrefix = "/registry"
+
+const etcdTimeout = 15 * time.Second
+
+// Storage says where a server keeps its objects and keys. The zero value has both in the data folder.
+type Storage struct {
+	// Servers are the URLs of an external etcd, and the three files secure the connection to it.
+	Servers                   []string
+	CAFile, CertFile, KeyFile string
+	// Prefix replaces DefaultPrefix.
+	Prefix string
+	// PKIDir holds the keys, which replicas must share.
+	PKIDir string
+}
+
+// External reports whether other replicas may share the store.
+func (s Storage) External() bool { return len(s.Servers) > 0 }
+
+func (s Storage) pki(dir *dataDir) string { return cmp.Or(s.PKIDir, dir.pki()) }
+
+// check refuses flags that would pass over the data in dir.
+func (s Storage) check(dir *dataDir) error {
+	used, encryption := fileutil.Exist(dir.store()), filepath.Join(s.pki(dir), encryptionFile)
+	switch {
+	case !s.External() && s.CAFile+s.CertFile+s.KeyFile != "":
+		return errors.New("--etcd-cafile, --etcd-certfile and --etcd-keyfile need --etcd-servers")
+	case used && s.External():
+		return fmt.Errorf("%s holds an embedded store, which --etcd-servers would leave behind; "+
+			"move it with `muster backup` and `muster restore --etcd-servers`, and choose another --data-dir", dir.path)
+	case used && !fileutil.Exist(encryption):
+		return fmt.Errorf("%s is missing, and the stored Secrets cannot be read without it; put it back from a backup", encryption)
+	}
+	return nil
+}
+
+// store is the etcd behind a server, embedded or not.
+type store struct {
+	storage Storage
+	client  *clientv3.Client
+	// prefix ends in a slash.
+	prefix   string
+	embedded *embedded
+	// record is as claim found or left it.
+	record record
+}
+
+// open connects to the external etcd, or else starts one in dir.
+func (s Storage) open(ctx context.Context, dir string, fsync bool, failed func(error)) (_ *store, err error) {
+	opened := &store{storage: s, prefix: path.Join("/", cmp.Or(s.Prefix, DefaultPrefix)) + "/"}
+	if s.External() {
+		if opened.client, err = s.dial(ctx, opened.prefix); err != nil {
+			return nil, fmt.Errorf("cannot reach etcd at %s; check --etcd-servers and its TLS flags: %w", strings.Join(s.Servers, ", "), err)
+		}
+		return opened, nil
+	}
+	if opened.embedded, err = startEmbedded(dir, fsync, failed); err != nil {
+		return nil, err
+	}
+	opened.client = v3client.New(opened.embedded.etcd.Server)
+	return opened, nil
+}
+
+func (s Storage) dial(ctx context.Context, key string) (_ *clientv3.Client, err error) {
+	config := clientv3.Config{Endpoints: s.Servers, Logger: storeLogger()}
+	if s.CAFile+s.CertFile+s.KeyFile != "" {
+		if config.TLS, err = (transport.TLSInfo{TrustedCAFile: s.CAFile, CertFile: s.CertFile, KeyFile: s.KeyFile}).ClientConfig(); err != nil {
+			return nil, err
+		}
+	}
+	client, err := clientv3.New(config)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, etcdTimeout)
+	defer cancel()
+	// Unlike the client's own Get, this keeps the reason that the connection failed.
+	if _, err := etcdserverpb.NewKVClient(client.ActiveConnection()).Range(ctx, &etcdserverpb.RangeRequest{Key: []byte(key)}, grpc.WaitForReady(true)); err != nil {
+		_ = client.Close()
+		return nil, err
+	}
+	return client, nil
+}
 
 // etcdClientLogger is the API server's, which has no setter and prints a line of JSON for every cancelled request.
 //
 //go:linkname etcdClientLogger k8s.io/apiserver/pkg/storage/storagebackend/factory.etcd3ClientLogger
 var etcdClientLogger *zap.Logger
 
-// store is an etcd that listens on no port and no socket: only this process can reach it.
-type store struct {
-	etcd *embed.Etcd
-	grpc *grpc.Server
-	pipe *bufconn.Listener
-}
-
-// startStore calls failed if etcd stops, whether asked to or not.
-func startStore(dir string, fsync bool, failed func(error)) (*store, error) {
-	logger, err := storeLogger()
-	if err != nil {
-		return nil, err
+// storeLogger prints etcd's own log, as JSON, at the debug level.
+func storeLogger() *zap.Logger {
+	if !slog.Default().Enabled(context.Background(), slog.LevelDebug) {
+		return zap.NewNop()
 	}
-	etcdClientLogger = logger
-
-	config := embed.NewConfig()
-	config.Dir = dir
-	config.ListenClientUrls, config.ListenPeerUrls = nil, nil
-	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(logger)
-	config.UnsafeNoFsync = !fsync
-	config.QuotaBackendBytes = 8 << 30
-	// With no peers, an election is only a delay, and a log kept for slow followers only takes memory.
-	config.TickMs, config.ElectionMs = 50, 250
-	config.SnapshotCatchUpEntries = 100
-
-	etcd, err := embed.StartEtcd(config)
-	if err != nil {
-		return nil, fmt.Errorf("opening the store in %s: %w", dir, err)
-	}
-	stopped := fmt.Errorf("the store in %s stopped; run with -v=1 for etcd's log", dir)
-	select {
-	case <-etcd.Server.ReadyNotify():
-	case <-etcd.Server.StopNotify():
-		etcd.Close()
-		return nil, stopped
-	}
-
-	s := &store{etcd: etcd, grpc: v3rpc.Server(etcd.Server, nil, nil), pipe: bufconn.Listen(16 << 10)}
-	go func() { failed(errors.Join(stopped, s.grpc.Serve(s.pipe))) }()
-	go func() {
-		<-etcd.Server.StopNotify()
-		s.grpc.Stop()
-	}()
-	return s, nil
-}
-
-func storeLogger() (*zap.Logger, error) {
-	if slog.Default().Enabled(context.Background(), slog.LevelDebug) {
-		return logutil.CreateDefaultZapLogger(zap.InfoLevel)
-	}
-	return logutil.CreateDefaultZapLogger(zap.PanicLevel)
+	return zap.New(zapcore.NewCore(zapcore.NewJSONEncoder(zap.NewProductionEncoderConfig()), zapcore.Lock(os.Stderr), zap.InfoLevel))
 }
 
 // connect points the API server's etcd clients at the store.
-func (s *store) connect(transport *storagebackend.TransportConfig) {
-	// The address is never dialled.
-	transport.ServerList = []string{"http://127.0.0.1:0"}
-	transport.EgressLookup = func(egressselector.NetworkContext) (utilnet.DialFunc, error) {
-		return func(ctx context.Context, _, _ string) (net.Conn, error) { return s.pipe.DialContext(ctx) }, nil
+func (s *store) connect(config *storagebackend.Config) {
+	etcdClientLogger = storeLogger()
+	config.Prefix = strings.TrimSuffix(s.prefix, "/")
+	if s.embedded != nil {
+		s.embedded.connect(&config.Transport)
+		return
+	}
+	config.Transport.ServerList, config.Transport.TrustedCAFile = s.storage.Servers, s.storage.CAFile
+	config.Transport.CertFile, config.Transport.KeyFile = s.storage.CertFile, s.storage.KeyFile
+}
+
+func (s *store) close() {
+	_ = s.client.Close() // it reports its own cancellation
+	if s.embedded != nil {
+		s.embedded.stop()
 	}
 }
 
-func (s *store) stop() {
-	s.grpc.Stop()
-	s.etcd.Close()
+// count returns the number of objects whose keys start with folder.
+func (s *store) count(ctx context.Context, folder string) (int64, error) {
+	answer, err := s.client.Get(ctx, s.prefix+folder, clientv3.WithPrefix(), clientv3.WithCountOnly())
+	if err != nil {
+		return 0, err
+	}
+	return answer.Count, nil
 }

@@ -124,7 +124,7 @@ func (a *Adoption) checkOutcome(ctx context.Context) error {
 	}
 	for i, w := range report.Workloads {
 		if i != at {
-			a.Notes = append(a.Notes, w.Reference.String()+" is delivered too; see `muster adopt --dry-run ... | muster plan -f -`")
+			a.Notes = append(a.Notes, w.String()+" is delivered too; see `muster adopt --dry-run ... | muster plan -f -`")
 		}
 	}
 	a.Notes = append(a.Notes, report.Notes...)

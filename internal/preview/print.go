@@ -222,7 +222,7 @@ func (r *Report) summary() string {
 		if w.writes() {
 			changing++
 		} else if w.Unknown == "" {
-			unchanged = append(unchanged, w.Reference.String())
+			unchanged = append(unchanged, w.String())
 		}
 	}
 	var counts []string

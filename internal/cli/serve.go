@@ -14,6 +14,7 @@ import (
 
 	"muster.dev/muster/internal/admit"
 	"muster.dev/muster/internal/engine"
+	"muster.dev/muster/internal/heap"
 	"muster.dev/muster/internal/server"
 )
 
@@ -64,6 +65,7 @@ func serve(ctx context.Context, options server.Options, tuning *engineFlags) err
 	engineOptions.Alone = !options.Storage.External()
 	var reader admit.Reader
 	options.Admit = admitFunc(&reader)
+	go heap.Pace(ctx)
 	hub, err := server.Start(ctx, options)
 	if err != nil {
 		return err

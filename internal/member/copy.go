@@ -7,7 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -16,7 +15,6 @@ import (
 	"muster.dev/muster/internal/core/delivery"
 	"muster.dev/muster/internal/core/kinds"
 	"muster.dev/muster/internal/core/workload"
-	"muster.dev/muster/internal/kube"
 )
 
 // KubeFed's label on a member's object: "false" means that it is never to be touched.
@@ -30,7 +28,6 @@ type Copy struct {
 	JSON json.RawMessage
 
 	uid      types.UID
-	version  string
 	fields   delivery.Fields
 	omitted  []string
 	deleting bool
@@ -68,28 +65,24 @@ func (c *Copy) judge(kind *kinds.Kind, object *unstructured.Unstructured) *Judge
 
 // digestCopy turns a member's answer into a Copy.
 func digestCopy(answer json.RawMessage, gvk schema.GroupVersionKind, kind *kinds.Kind) (*Copy, error) {
-	head, err := kube.Decode[metav1.PartialObjectMetadata](answer, nil)
-	if err != nil {
-		return nil, err
-	}
-	if head.UID == "" {
+	object := delivery.Decode(answer)
+	if object.GetUID() == "" {
 		return nil, errors.New("the answer is not an object")
 	}
+	labels, annotations := object.GetLabels(), object.GetAnnotations()
 	c := &Copy{
-		Namespace: head.Namespace, Name: head.Name,
-		Marks:    delivery.ReadMarks(head.Labels, head.Annotations),
-		uid:      head.UID,
-		version:  head.ResourceVersion,
-		fields:   delivery.OwnedFields(head.ManagedFields),
-		deleting: head.DeletionTimestamp != nil,
-		optedOut: head.Labels[kubeFedManagedLabel] == "false",
+		Namespace: object.GetNamespace(), Name: object.GetName(),
+		Marks:    delivery.ReadMarks(labels, annotations),
+		uid:      object.GetUID(),
+		fields:   delivery.OwnedFields(object),
+		deleting: object.GetDeletionTimestamp() != nil,
+		optedOut: labels[kubeFedManagedLabel] == "false",
 		hollow:   gvk.Group == "" && (gvk.Kind == "Secret" || gvk.Kind == "ConfigMap"),
 	}
-	if omitted := head.Annotations[muster.OmittedAnnotation]; omitted != "" {
+	if omitted := annotations[muster.OmittedAnnotation]; omitted != "" {
 		c.omitted = strings.Split(omitted, ",")
 	}
 
-	object := delivery.Decode(answer)
 	object.SetGroupVersionKind(gvk)
 	object.SetManagedFields(nil)
 	unstructured.RemoveNestedField(object.Object, "metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")

@@ -9,7 +9,6 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"syscall"
@@ -190,8 +189,6 @@ func (s *Server) announce(ctx context.Context, name string) error {
 		return err
 	}
 	slog.Info(name+" is ready", "url", s.url, "kubeconfig", s.kubeconfig())
-	// Starting makes far more garbage than running does.
-	debug.FreeOSMemory()
 	s.renewCertificates(ctx, name)
 	return nil
 }

@@ -18,6 +18,12 @@ func entry(manager string, operation metav1.ManagedFieldsOperationType, fields s
 	return metav1.ManagedFieldsEntry{Manager: manager, Operation: operation, FieldsV1: metav1.NewFieldsV1(fields)}
 }
 
+func appliedBy(manager, fields string) delivery.Fields {
+	copied := delivery.Decode([]byte(`{}`))
+	copied.SetManagedFields([]metav1.ManagedFieldsEntry{entry(manager, metav1.ManagedFieldsOperationApply, fields)})
+	return delivery.OwnedFields(copied)
+}
+
 // Copies in members outlive every release, so this form must stay readable.
 func TestMarksHaveTheirStoredForm(t *testing.T) {
 	labels := map[string]string{"muster.dev/hub": "blue"}
@@ -80,7 +86,7 @@ func TestCover(t *testing.T) {
 		"a whole part of an object": {lost: `"f:spec"`, left: `"f:other"`},
 	} {
 		owned := strings.Replace(whole, tc.lost, tc.left, 1)
-		fields := delivery.OwnedFields([]metav1.ManagedFieldsEntry{entry("muster", metav1.ManagedFieldsOperationApply, owned)})
+		fields := appliedBy("muster", owned)
 		var content map[string]any
 		if tc.content != "" {
 			content = object(tc.content)
@@ -89,7 +95,7 @@ func TestCover(t *testing.T) {
 			t.Errorf("having lost %s, cover is %v", name, got)
 		}
 	}
-	if delivery.OwnedFields([]metav1.ManagedFieldsEntry{entry("helm", metav1.ManagedFieldsOperationApply, whole)}).Cover(object(manifest), nil) {
+	if appliedBy("helm", whole).Cover(object(manifest), nil) {
 		t.Error("another manager's fields count as muster's")
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"unique"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"muster.dev/muster/api/muster"
 )
@@ -20,10 +21,14 @@ import (
 type Fields struct{ set unique.Handle[string] }
 
 // OwnedFields returns the fields that muster's server-side apply owns.
-func OwnedFields(entries []metav1.ManagedFieldsEntry) Fields {
-	for _, entry := range entries {
-		if entry.Manager == muster.FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == "" && entry.FieldsV1 != nil {
-			return Fields{unique.Make(entry.FieldsV1.GetRawString())}
+func OwnedFields(object *unstructured.Unstructured) Fields {
+	found, _, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", "managedFields")
+	entries, _ := found.([]any)
+	for _, item := range entries {
+		entry, _ := item.(map[string]any)
+		if entry["manager"] == muster.FieldManager && entry["operation"] == string(metav1.ManagedFieldsOperationApply) && entry["subresource"] == nil {
+			encoded, _ := json.Marshal(entry["fieldsV1"]) // decoded JSON always encodes
+			return Fields{unique.Make(string(encoded))}
 		}
 	}
 	return Fields{}

@@ -6,6 +6,8 @@ const (
 	SystemNamespace = "muster-system"
 	// EngineLease is renewed while an engine runs. Once it lapses, every status on the hub is stale.
 	EngineLease = "muster-engine"
+	// CaughtUpLabel, on that lease, is the time up to which the bindings reflect every change, in Unix milliseconds by the clock of its renewTime.
+	CaughtUpLabel = "muster.dev/caught-up"
 	// HubConfigMap holds the hub's identity under the key "id". While its key "suspended" is "true", nothing is written to any member.
 	HubConfigMap = "muster-hub"
 	// FieldManager owns the fields that muster writes.

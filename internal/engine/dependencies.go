@@ -109,6 +109,13 @@ func (d *dependencies) settle(id string, wake func(...workload.Key)) {
 	}
 }
 
+// followersOf returns the dependencies whose bindings name a binding.
+func (d *dependencies) followersOf(id string) []workload.Key {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.followers[id].UnsortedList()
+}
+
 // isFollowed reports whether a workload has dependencies that it must speak for.
 func (d *dependencies) isFollowed(id string) bool {
 	d.mu.Lock()

@@ -63,15 +63,16 @@ type engine struct {
 
 	queue   priorityqueue.PriorityQueue[workload.Key]
 	records sync.Map // workload.Key to *memo
+	arrears *arrears
 	backlog atomic.Int64
 	started atomic.Bool
 }
 
 // lead runs the engine until ctx ends. It calls ready once it has read the hub.
-func lead(ctx context.Context, clients hub.Clients, options Options, ready func()) error {
+func lead(ctx context.Context, clients hub.Clients, options Options, behind *arrears, ready func()) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	e := &engine{Options: options, dialects: options.Dialects()}
+	e := &engine{Options: options, dialects: options.Dialects(), arrears: behind}
 	e.queue = priorityqueue.New("", func(o *priorityqueue.Opts[workload.Key]) {
 		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[workload.Key](10*time.Millisecond, 10*time.Second)
 	})
@@ -89,6 +90,9 @@ func lead(ctx context.Context, clients hub.Clients, options Options, ready func(
 	for _, d := range e.dialects {
 		running.Go(func() { d.Run(ctx) })
 	}
+	// The members connect meanwhile, so that an edit goes out as soon as the hub says that it is ready.
+	e.hub.WaitForObjects(ctx)
+	e.arrears.start()
 	for range workers {
 		running.Go(func() { e.work(ctx) })
 	}
@@ -117,7 +121,7 @@ func (e *engine) follow(ctx context.Context, clients hub.Clients) (err error) {
 		Changed:       e.settingsChanged,
 	})
 	for _, d := range e.dialects {
-		d.Follow(dialect.Host{Hub: e.hub, Fleet: e.fleet, Wake: e.wakeAll, Binding: e.bindings.of})
+		d.Follow(dialect.Host{Hub: e.hub, Fleet: e.fleet, Wake: e.policyChanged, Binding: e.bindings.of})
 	}
 	return e.hub.WaitForSync(ctx)
 }

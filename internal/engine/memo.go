@@ -35,6 +35,8 @@ type memo struct {
 	source delivery.Source
 	// gone is the UID of a hub object that a live read has found absent.
 	gone types.UID
+	// dropped is the UID of a binding that the engine has let go.
+	dropped types.UID
 	// carried is the content of a binding that someone deleted, until it is stored again.
 	carried *work.ResourceBinding
 	copies  map[string]placement.Copy

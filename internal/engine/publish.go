@@ -101,7 +101,8 @@ func (d *dispatch) putOff(next *work.ResourceBinding, alarms string) bool {
 	}
 	switch {
 	case len(d.unsure) > 0 && !decided && d.sameButForUnsure(next) && d.now.Sub(d.memo.unsureSince) < d.SilenceAfter:
-		d.lookAgain(connectGrace)
+		d.lookAgain(d.SilenceAfter) // each member's news wakes the workload before that
+		d.untold = true
 		return true
 	case len(d.unsure) > 0 && !decided:
 		grace = connectGrace
@@ -110,6 +111,7 @@ func (d *dispatch) putOff(next *work.ResourceBinding, alarms string) bool {
 	}
 	wait := d.memo.pace.wait(kind, grace, d.backlog.Load(), d.now)
 	if wait > 0 {
+		d.untold = kind == turn
 		d.lookAgain(wait)
 	}
 	return wait > 0

@@ -41,33 +41,38 @@ type pass struct {
 
 	interest interest
 	again    time.Duration
+	// untold is true when more than progress has been put off.
+	untold bool
 	// over is true when there is nothing left to remember.
 	over bool
 }
 
 // reconcile looks at a workload, and returns when to look again if nothing else happens.
 func (e *engine) reconcile(ctx context.Context, key workload.Key, priority member.Priority) (again time.Duration, err error) {
-	p := &pass{engine: e, key: key, dialect: e.dialectOf(key.GroupKind), stored: e.bindings.of(key), now: time.Now()}
+	p := &pass{engine: e, key: key, now: time.Now(), dialect: e.dialectOf(key.GroupKind), stored: e.bindings.of(key)}
 	if p.dialect == nil {
+		e.arrears.settle(key, p.now)
 		return 0, nil
 	}
 	p.memo = e.remember(key, p.stored, p.now)
 	p.members, p.priority = e.fleet.Snapshot(), max(priority, member.Priority(p.memo.owed.Load()))
 	p.interest = interest{source: key.GroupKind, wholeFleet: true}
 	defer func() {
-		if p.memo.interest.Store(new(p.interest)); p.over && err == nil {
+		if p.memo.interest.Store(new(p.interest)); p.over && err == nil && e.bindings.of(key) == nil {
 			e.forget(key, p.memo)
 		}
 	}()
 
 	ctx, cancel := context.WithTimeout(ctx, passTimeout)
 	defer cancel()
-	err = p.run(ctx)
+	if err = p.run(ctx); err == nil && !p.untold {
+		e.arrears.settle(key, p.now)
+	}
 	return p.again, err
 }
 
 func (p *pass) run(ctx context.Context) error {
-	if p.stored != nil && p.stored.DeletionTimestamp != nil && !slices.Contains(p.stored.Finalizers, muster.BindingFinalizer) {
+	if b := p.stored; b != nil && (b.UID == p.memo.dropped || b.DeletionTimestamp != nil && !slices.Contains(b.Finalizers, muster.BindingFinalizer)) {
 		return nil // it has been let go, and its deletion will wake the workload
 	}
 	if p.stored == nil {
@@ -205,7 +210,7 @@ func (p *pass) replaceBinding(ctx context.Context, unwanted bool) (replaced bool
 			return false, nil // the object is about to follow, and the copies with it
 		}
 	}
-	if err := p.bindings.drop(ctx, p.stored); err != nil {
+	if err := p.dropBinding(ctx); err != nil {
 		return false, err
 	}
 	if p.over = unwanted; unwanted {
@@ -217,6 +222,15 @@ func (p *pass) replaceBinding(ctx context.Context, unwanted bool) (replaced bool
 	p.memo.carried = &carried
 	p.lookAgain(0)
 	return true, nil
+}
+
+// dropBinding lets the binding go, and ignores it for as long as the hub's watch still shows it.
+func (p *pass) dropBinding(ctx context.Context) error {
+	if err := p.bindings.drop(ctx, p.stored); err != nil {
+		return fmt.Errorf("delete its binding: %w", err)
+	}
+	p.memo.dropped, p.memo.carried = p.stored.UID, nil
+	return nil
 }
 
 func (p *pass) bindingID() string { return binding.ID(p.stored.Namespace, p.stored.Name) }

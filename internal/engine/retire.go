@@ -74,7 +74,7 @@ func (p *pass) strand(ctx context.Context) error {
 	if p.stored.DeletionTimestamp != nil {
 		p.forgetCopies()
 		p.over = true
-		return p.bindings.drop(ctx, p.stored)
+		return p.dropBinding(ctx)
 	}
 	verdict := muster.Unknown.Because("TypeNotServed",
 		"the hub no longer serves %s, so the copies are left as they are; delete this binding to forget them", p.key.GroupKind)
@@ -97,8 +97,8 @@ func (d *dispatch) dissolve(ctx context.Context) error {
 		d.grace = promptRemoval
 		return d.publish(ctx, false)
 	}
-	if err := d.bindings.drop(ctx, d.stored); err != nil {
-		return fmt.Errorf("delete its binding: %w", err)
+	if err := d.dropBinding(ctx); err != nil {
+		return err
 	}
 	d.forgetCopies()
 	if d.object != nil && d.object.DeletionTimestamp == nil {

@@ -83,15 +83,15 @@ func campaign(ctx context.Context, clients hub.Clients, options Options, ready f
 	}
 	electing, stopElecting := context.WithCancel(ctx)
 	defer stopElecting()
-	var lock resourcelock.Interface = &resourcelock.LeaseLock{
+	terms, behind := make(chan context.Context, 1), &arrears{}
+	var lock resourcelock.Interface = datedLock{&resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: muster.SystemNamespace, Name: muster.EngineLease},
 		Client:     clients.Typed.CoordinationV1(),
 		LockConfig: resourcelock.ResourceLockConfig{Identity: candidate},
-	}
+	}, behind}
 	if !options.Alone {
 		lock = fence(lock, stopElecting)
 	}
-	terms := make(chan context.Context, 1)
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
 		Lock: lock, LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: period,
 		Callbacks: leaderelection.LeaderCallbacks{
@@ -116,7 +116,7 @@ func campaign(ctx context.Context, clients hub.Clients, options Options, ready f
 	case term := <-terms:
 		metrics.Leader.Set(1)
 		defer metrics.Leader.Set(0)
-		err = lead(term, clients, options, ready)
+		err = lead(term, clients, options, behind, ready)
 		lost := term.Err() != nil
 		stopElecting()
 		<-elected

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
 	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/internal/core/binding"
 	"muster.dev/muster/internal/core/kinds"
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/fleet"
@@ -55,10 +57,21 @@ func (e *engine) wakeAll(keys ...workload.Key) {
 	}
 }
 
+// policyChanged wakes workloads for a dialect.
+func (e *engine) policyChanged(keys ...workload.Key) {
+	now := time.Now()
+	for _, key := range keys {
+		e.arrears.add(key, now)
+	}
+	e.wakeAll(keys...)
+}
+
 func (e *engine) wakeWhere(concerned func(*interest) bool) {
+	now := time.Now()
 	for key, value := range e.records.Range {
 		// A workload that is being looked at has no interest yet, and may have read the facts before this change.
 		if i := value.(*memo).interest.Load(); i == nil || concerned(i) {
+			e.arrears.add(key.(workload.Key), now)
 			e.wake(key.(workload.Key), member.Bulk)
 		}
 	}
@@ -85,8 +98,10 @@ func (e *engine) bindingChanged(change mirror.Change[work.ResourceBinding]) {
 	switch b := change.New; {
 	case b == nil:
 		e.wake(workload.KeyOfBinding(change.Old), member.Routine)
+		e.wakeAll(e.dependencies.followersOf(binding.ID(change.Old.Namespace, change.Old.Name))...)
 	case change.Listed:
 		e.hub.Watch(schema.FromAPIVersionAndKind(b.Spec.Resource.APIVersion, b.Spec.Resource.Kind))
+		e.arrears.add(workload.KeyOfBinding(b), time.Now())
 		e.wake(workload.KeyOfBinding(b), member.Bulk)
 	default:
 		e.wake(workload.KeyOfBinding(b), member.Routine)

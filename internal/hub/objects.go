@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/internal/core/delivery"
@@ -198,6 +199,17 @@ func (h *Hub) List(gvk schema.GroupVersionKind, namespace string) (objects []*Ob
 		return all.All(), known
 	}
 	return all.In(namespace), known
+}
+
+// WaitForObjects returns once the objects of every followed kind have been read, or cannot be.
+func (h *Hub) WaitForObjects(ctx context.Context) {
+	for _, gvk := range h.Watched() {
+		objects := h.objects(gvk)
+		// One kind that the hub cannot list must not keep the others from being served.
+		_ = wait.PollUntilContextTimeout(ctx, 10*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
+			return objects == nil || objects.Synced() || objects.Health().Err != nil, nil
+		})
+	}
 }
 
 // Watched returns the kinds that are followed.

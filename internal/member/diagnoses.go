@@ -102,14 +102,15 @@ func (s *session) sweep() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for slot, suspect := range due {
-		old := suspect.cause
+		old, awaited := suspect.cause, !suspect.swept && suspect.since.Sub(s.startedAt) < s.member.options.SilenceAfter
 		suspect.swept = true
 		if cause, ok := found[suspect.copy.uid]; ok && (old == nil || *old != cause) {
 			suspect.cause = &cause
 		} else if !ok && err == nil {
 			suspect.cause = nil
 		}
-		if suspect.cause != old {
+		// After a restart the engine waits for this first look, even if it finds nothing.
+		if suspect.cause != old || awaited {
 			s.member.options.Host.CopyChanged(slot.Binding)
 		}
 	}

@@ -33,6 +33,7 @@ type session struct {
 	client     *kube.Client
 	typed      kubernetes.Interface
 	discovery  *discovery.DiscoveryClient
+	startedAt  time.Time
 	knownTag   string
 	doubt      chan struct{} // calls for a probe now
 
@@ -80,6 +81,7 @@ func openSession(ctx context.Context, m *Member, access Access) (*session, error
 }
 
 func (s *session) start() {
+	s.startedAt = time.Now()
 	s.startWriting()
 	go s.keepDiagnosing()
 	go s.keepMeasuring()

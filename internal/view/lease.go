@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -46,10 +47,12 @@ func (s *session) engineLease(ctx context.Context) (*coordinationv1.Lease, error
 type pulse struct {
 	// stale is empty while an engine runs.
 	stale string
-	// confirmed is true once the lease has been seen to be renewed, which takes no clock at all.
+	// confirmed is true once the lease has been seen to be renewed, and the engine has caught up with that moment.
 	confirmed bool
 	// version is that of the lease as last read.
 	version string
+	// renewed is the first renewal seen, by the engine's clock. It came after whatever the user did before this watch.
+	renewed time.Time
 }
 
 // observe takes in one read of the lease, made when the hub's clock said now. It returns err if the hub did not answer.
@@ -60,11 +63,17 @@ func (p *pulse) observe(lease *coordinationv1.Lease, err error, now time.Time) e
 	case apierrors.IsForbidden(err):
 		p.stale = fmt.Sprintf("you may not read Lease %s/%s, which says whether an engine is running", muster.SystemNamespace, muster.EngineLease)
 	case err != nil:
-		p.confirmed = false
+		p.confirmed, p.renewed = false, time.Time{}
 		return err
 	default:
 		p.stale = lapse(lease, now)
-		p.confirmed = p.stale == "" && (p.confirmed || p.version != "" && p.version != lease.ResourceVersion)
+		if p.stale != "" {
+			p.renewed = time.Time{}
+		} else if p.renewed.IsZero() && p.version != "" && p.version != lease.ResourceVersion {
+			p.renewed = lease.Spec.RenewTime.Time
+		}
+		caughtUp, _ := strconv.ParseInt(lease.Labels[muster.CaughtUpLabel], 10, 64) // none is no evidence
+		p.confirmed = !p.renewed.IsZero() && caughtUp >= p.renewed.UnixMilli()
 		p.version = lease.ResourceVersion
 	}
 	return nil

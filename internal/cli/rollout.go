@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/view"
 	"muster.dev/muster/internal/view/terminal"
 )
@@ -178,9 +180,8 @@ func (u *untilRolledOut) Watch(ctx context.Context, query view.Query) iter.Seq2[
 			if outcome == view.Waiting {
 				continue
 			}
-			// A revision on its way may yet outlast a Degraded copy, or fail in its last soak.
 			w, err := u.target.staged(snapshot)
-			if err == nil && w.Rollout.Phase == work.RolloutProgressing {
+			if err == nil && isMoving(w) {
 				continue
 			}
 			if u.ended, u.err = true, err; err == nil && outcome == view.Failed {
@@ -189,4 +190,10 @@ func (u *untilRolledOut) Watch(ctx context.Context, query view.Query) iter.Seq2[
 			return
 		}
 	}
+}
+
+// isMoving reports whether a revision may yet outlast a Degraded copy or fail in its last soak, or a rollback is still being written.
+func isMoving(w *view.Workload) bool {
+	applying := slices.ContainsFunc(w.Copies, func(c view.Copy) bool { return c.Reason == string(workload.Applying) })
+	return w.Rollout.Phase == work.RolloutProgressing || w.Rollout.Phase == work.RolloutRolledBack && applying
 }

@@ -116,7 +116,9 @@ func (r *referee) judgeGate(cluster string, next *work.Rollout) {
 	}
 	onTheirWay := 0
 	for _, s := range r.targets(stage) {
-		if _, updated := findUpdated(next, s.Name); updated && !r.isWell(s) {
+		// One that comes back with the version is sent nothing new.
+		returns := !r.let.Has(s.Name) && len(r.good) == 0 && r.received.Has(s.Name+" "+r.judged)
+		if _, updated := findUpdated(next, s.Name); updated && !returns && !r.isWell(s) {
 			onTheirWay++
 		}
 	}

@@ -200,7 +200,7 @@ func TestNoClusterReceivesARevisionBeforeItsGateOpens(t *testing.T) {
 	seen := map[string]int{}
 	for seed := range uint64(*seeds) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
-			random := rand.New(rand.NewPCG(seed, 0)) //nolint:gosec // it must repeat
+			random := rand.New(rand.NewPCG(seed, 0))
 			w := newWorld(t, simulatedStages+[]string{"Halt", "Rollback"}[seed%2], "a1", "b1", "b2", "b3", "c1")
 			r := &referee{world: w, wanted: w.image, good: sets.New[string](), received: sets.New[string](), seen: seen}
 			w.onRecord, w.onWrite, w.onLook, w.refuses = r.judgeRecord, r.judgeWrite, r.look, func() bool { return random.IntN(10) == 0 }

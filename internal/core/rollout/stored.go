@@ -22,7 +22,7 @@ var (
 )
 
 const (
-	secretType corev1.SecretType = "muster.dev/revision"
+	secretType corev1.SecretType = "muster.dev/revision" //nolint:gosec // the name of a type
 	secretKey                    = "revision"
 )
 

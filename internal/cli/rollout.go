@@ -25,7 +25,7 @@ func newRolloutCommand(streams genericiooptions.IOStreams) *cobra.Command {
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newRolloutStatusCommand(streams), newRolloutHistoryCommand(streams))
-	cmd.AddCommand(newApproveCommand(streams), newPauseCommand(streams), newResumeCommand(streams), newUndoCommand(streams))
+	cmd.AddCommand(newApproveCommand(streams), newPauseCommand(streams), newRolloutResumeCommand(streams), newUndoCommand(streams))
 	return cmd
 }
 

@@ -47,7 +47,7 @@ func newPauseCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	return s.command("pause", "Update no further cluster, with this revision or a later one")
 }
 
-func newResumeCommand(streams genericiooptions.IOStreams) *cobra.Command {
+func newRolloutResumeCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	s := &steering{IOStreams: streams, ask: rollout.Resume}
 	return s.command("resume", "Go on with a paused rollout, or try a failed one again")
 }

@@ -92,14 +92,7 @@ func (c *statusCommand) run(ctx context.Context, args []string) error {
 	if err := errors.Join(c.display.validate(), c.parse(args)); err != nil {
 		return err
 	}
-	userRules, err := c.rules.load()
-	if err != nil {
-		return err
-	}
-	if len(userRules) > 0 && !c.from.direct() {
-		return errors.New("a hub's workloads are judged by its engine: give --rules to `muster serve`, or use it here with --contexts")
-	}
-	source, err := c.from.source(userRules...)
+	source, err := c.from.judgedBy(&c.rules)
 	if err != nil {
 		return err
 	}

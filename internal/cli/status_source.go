@@ -14,6 +14,8 @@ import (
 	"muster.dev/muster/internal/view"
 )
 
+const defaultRequestTimeout = 5 * time.Second
+
 // sourceFlags choose where a view of the fleet comes from: a hub, or a kubeconfig's contexts.
 type sourceFlags struct {
 	kubeconfig  kubeconfigFlags
@@ -27,7 +29,7 @@ func (f *sourceFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.contexts, "contexts", nil, "read these kubeconfig contexts directly, with no hub")
 	flags.BoolVar(&f.allContexts, "all-contexts", false, "read every kubeconfig context directly, with no hub")
-	flags.DurationVar(&f.timeout, "request-timeout", 5*time.Second, "how long a server has to answer")
+	flags.DurationVar(&f.timeout, "request-timeout", defaultRequestTimeout, "how long a server has to answer")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("contexts", func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 		names, _ := f.kubeconfig.contexts()
 		return afterLastComma(typed, names), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
@@ -56,6 +58,18 @@ func (f *sourceFlags) source(rules ...*kinds.Rule) (view.Source, error) {
 		configs[name] = (&kubeconfigFlags{f.kubeconfig.file, name}).restConfig
 	}
 	return view.Contexts{Configs: configs, Chosen: !f.allContexts, Rules: kinds.Default().With(rules...), Timeout: f.timeout}, nil
+}
+
+// judgedBy is source for a command that takes --rules.
+func (f *sourceFlags) judgedBy(flag *rulesFlag) (view.Source, error) {
+	rules, err := flag.load()
+	if err != nil {
+		return nil, err
+	}
+	if len(rules) > 0 && !f.direct() {
+		return nil, errors.New("a hub's workloads are judged by its engine: give --rules to `muster serve`, or use it here with --contexts")
+	}
+	return f.source(rules...)
 }
 
 // contextNames returns the contexts to read. Of those that --all-contexts finds for one server, one stands for all.

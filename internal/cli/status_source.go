@@ -39,7 +39,7 @@ func (f *sourceFlags) add(cmd *cobra.Command) {
 func (f *sourceFlags) direct() bool { return f.allContexts || f.contexts != nil }
 
 // source returns the source that the flags choose. The rules judge only what is read directly.
-func (f *sourceFlags) source(rules ...*kinds.Rule) (view.Source, error) {
+func (f *sourceFlags) source(rules ...*kinds.Rule) (view.Fleet, error) {
 	switch {
 	case f.timeout <= 0:
 		return nil, errors.New("--request-timeout must be positive")
@@ -61,7 +61,7 @@ func (f *sourceFlags) source(rules ...*kinds.Rule) (view.Source, error) {
 }
 
 // judgedBy is source for a command that takes --rules.
-func (f *sourceFlags) judgedBy(flag *rulesFlag) (view.Source, error) {
+func (f *sourceFlags) judgedBy(flag *rulesFlag) (view.Fleet, error) {
 	rules, err := flag.load()
 	if err != nil {
 		return nil, err

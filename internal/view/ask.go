@@ -16,13 +16,13 @@ import (
 	"muster.dev/muster/internal/kube"
 )
 
-// Confined implements Source.
+// Confined implements Fleet.
 func (h Hub) Confined(ctx context.Context) bool {
 	_, err := listOnce(ctx, h.Config, h.Timeout, scope{resource: work.ResourceBindings}, 1)
 	return apierrors.IsForbidden(err)
 }
 
-// Confined implements Source. One cluster that shows all its namespaces is enough to make it false.
+// Confined implements Fleet. One cluster that shows all its namespaces is enough to make it false.
 func (c Contexts) Confined(ctx context.Context) bool {
 	_, errs := askEach(c, func(_ string, config *rest.Config) (kube.Page, error) {
 		return listOnce(ctx, config, c.Timeout, scope{resource: appsv1.SchemeGroupVersion.WithResource("deployments")}, 1)

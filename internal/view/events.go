@@ -31,13 +31,13 @@ type Event struct {
 	Time    time.Time `json:"time"`
 }
 
-// Events implements Source.
+// Events implements Fleet.
 func (h Hub) Events(ctx context.Context, w *Workload) ([]Event, error) {
 	events, err := readEvents(ctx, h.Config, h.Timeout, w, "")
 	return latest(events), err
 }
 
-// Events implements Source.
+// Events implements Fleet.
 func (c Contexts) Events(ctx context.Context, w *Workload) ([]Event, error) {
 	lists, errs := askEach(c, func(name string, config *rest.Config) ([]Event, error) {
 		if !w.isIn(name) {

@@ -25,6 +25,11 @@ type Source interface {
 	// Watch yields a snapshot at once, after each change, and about once a second, until ctx ends.
 	// An error means that there is no first snapshot, and ends the sequence; later trouble shows in the snapshots.
 	Watch(ctx context.Context, query Query) iter.Seq2[*Snapshot, error]
+}
+
+// Fleet is a source that also answers single questions. Hub and Contexts are fleets.
+type Fleet interface {
+	Source
 	// Events returns a workload's latest events, newest first. With an error, they are those that could be read.
 	Events(ctx context.Context, w *Workload) ([]Event, error)
 	// Confined reports whether the user is refused a list of all namespaces' workloads.

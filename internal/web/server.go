@@ -21,7 +21,7 @@ var assets embed.FS
 
 // Options say what a page shows, and where.
 type Options struct {
-	Source view.Source
+	Source view.Fleet
 	// Title names the source on the page.
 	Title string
 	// Namespace is "" for all of them.
@@ -37,7 +37,7 @@ type Server struct {
 	// URL is the page's address. It holds the token, so whoever has it can read the page.
 	URL string
 
-	source view.Source
+	source view.Fleet
 	feed   *feed
 	ended  chan error
 }

@@ -19,7 +19,7 @@ import (
 
 // madeUp is a source that shows its last snapshot until it is given another.
 type madeUp struct {
-	view.Source
+	view.Fleet
 	snapshots chan *view.Snapshot
 }
 

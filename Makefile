@@ -1,10 +1,14 @@
-.PHONY: build install demo test lint generate tidy ci clean
+.PHONY: build install dist demo test lint generate tidy ci clean
 
 build:
 	go build -o bin/muster ./cmd/muster
 
 install:
 	go install ./cmd/muster
+
+# Takes VERSION and PLATFORMS, as in: make dist PLATFORMS="linux/amd64 darwin/arm64"
+dist:
+	deploy/dist.sh
 
 demo: build
 	bin/muster demo

@@ -1,10 +1,14 @@
-// Package version says which muster this is, from what the Go toolchain recorded in the binary.
+// Package version says which muster this is.
 package version
 
 import (
+	"cmp"
 	"runtime"
 	"runtime/debug"
 )
+
+// release is set by the linker in a packaged build, which may have no repository to take a version from.
+var release string
 
 // Info describes a build.
 type Info struct {
@@ -23,9 +27,7 @@ func Get() Info {
 	if !ok {
 		return info
 	}
-	if build.Main.Version != "" {
-		info.Version = build.Main.Version
-	}
+	info.Version = cmp.Or(release, build.Main.Version, info.Version)
 	for _, dep := range build.Deps {
 		if dep.Path == "k8s.io/kubernetes" {
 			info.Kubernetes = dep.Version

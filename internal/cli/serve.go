@@ -16,6 +16,7 @@ import (
 	"muster.dev/muster/internal/engine"
 	"muster.dev/muster/internal/heap"
 	"muster.dev/muster/internal/server"
+	"muster.dev/muster/internal/tunnel"
 )
 
 const shortestCertLifetime = 10 * time.Second
@@ -49,7 +50,7 @@ With --etcd-servers several replicas serve one hub, and one of them leads the en
 	addStorageFlags(flags, &options.DataDir, &options.Storage)
 	flags.Var((*byteSize)(&options.Room.Quota), "store-quota", "size of the embedded store past which users' writes are refused")
 	flags.Var((*byteSize)(&options.Room.Reserve), "disk-reserve", "free space on the embedded store's disk below which users' writes are refused")
-	flags.DurationVar(&options.CertLifetime, "cert-lifetime", server.DefaultCertLifetime, "life of the serving certificate and the admin's, which are renewed after a third of it")
+	flags.DurationVar(&options.CertLifetime, "cert-lifetime", server.DefaultCertLifetime, "life of the serving certificate, the admin's and agents', which are renewed after a third of it")
 	flags.StringVar(&options.Listen, "listen", "127.0.0.1:6443", "HOST:PORT to serve on")
 	flags.StringSliceVar(&options.SANs, "tls-san", nil, "further name or address by which clients know the hub")
 	flags.StringArrayVar(&options.APIServerArgs, "apiserver-arg", nil, "kube-apiserver flag, as --name=value; may be repeated")
@@ -66,6 +67,8 @@ func serve(ctx context.Context, options server.Options, tuning *engineFlags) err
 	var reader admit.Reader
 	options.Admit = admitFunc(&reader)
 	go heap.Pace(ctx)
+	gateway := &tunnel.Gateway{CertLifetime: options.CertLifetime}
+	options.Front, engineOptions.Agents = gateway.Front, gateway.Open
 	hub, err := server.Start(ctx, options)
 	if err != nil {
 		return err

@@ -46,6 +46,8 @@ type Options struct {
 	SilenceAfter time.Duration
 	// Alone is true when no other engine can be running, so that there is no lease to wait for.
 	Alone bool
+	// Agents, unless nil, receives the agents of Pull members for one term of leadership.
+	Agents func(term context.Context, clients hub.Clients) fleet.AgentDialer
 }
 
 // engine is one term of leadership.
@@ -79,6 +81,9 @@ func lead(ctx context.Context, clients hub.Clients, options Options, behind *arr
 	context.AfterFunc(ctx, e.queue.ShutDown)
 	e.events = newRecorder(ctx, clients)
 	e.fleet = fleet.New(clients, member.Options{Hub: options.Identity, SilenceAfter: options.SilenceAfter, Host: e}, e.memberChanged)
+	if options.Agents != nil {
+		e.fleet.UseAgents(options.Agents(ctx, clients))
+	}
 	if err := e.follow(ctx, clients); err != nil {
 		return err
 	}

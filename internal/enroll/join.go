@@ -71,13 +71,17 @@ func Join(ctx context.Context, o JoinOptions) (view.Cluster, error) {
 func (o *JoinOptions) endpoint() string { return cmp.Or(o.Endpoint, o.Member.Host) }
 
 func (o *JoinOptions) validate() error {
-	if len(validation.IsDNS1123Label(o.Name)) > 0 {
-		return fmt.Errorf("%q cannot name a member: use up to 63 lower-case letters, digits and inner hyphens", o.Name)
-	}
 	if endpoint, err := url.Parse(o.endpoint()); err != nil || endpoint.Scheme != "https" || endpoint.Host == "" {
 		return fmt.Errorf("the hub cannot reach a member at %q: give --endpoint as https://HOST[:PORT]", o.endpoint())
 	}
-	for _, namespace := range o.Namespaces {
+	return validateMember(o.Name, o.Namespaces, o.Labels)
+}
+
+func validateMember(name string, namespaces []string, labels map[string]string) error {
+	if len(validation.IsDNS1123Label(name)) > 0 {
+		return fmt.Errorf("%q cannot name a member: use up to 63 lower-case letters, digits and inner hyphens", name)
+	}
+	for _, namespace := range namespaces {
 		if len(validation.IsDNS1123Label(namespace)) > 0 {
 			return fmt.Errorf("%q cannot name a namespace", namespace)
 		}
@@ -85,7 +89,7 @@ func (o *JoinOptions) validate() error {
 			return fmt.Errorf("muster delivers nothing to the system namespace %s: leave it out of --namespaces", namespace)
 		}
 	}
-	return metav1validation.ValidateLabels(o.Labels, field.NewPath("labels")).ToAggregate()
+	return metav1validation.ValidateLabels(labels, field.NewPath("labels")).ToAggregate()
 }
 
 // joining is one run of Join.

@@ -82,13 +82,15 @@ func (f *Fleet) routeOf(ctx context.Context, r *Registration) (route, bool) {
 }
 
 // access turns a route into a client's configuration, or says what is wrong with it.
-func (r route) access() member.Access {
+func (r route) access(agents AgentDialer) member.Access {
 	problem := func(reason, format string, args ...any) member.Access {
 		return member.Access{Problem: &workload.Silence{Reason: reason, Message: fmt.Sprintf(format, args...)}}
 	}
 	switch {
-	case r.Pull:
-		return problem("PullUnsupported", "syncMode Pull is not supported; use Push")
+	case r.Agent != nil && agents == nil:
+		return problem("PullUnsupported", "it is a Pull member, which only `muster serve` can reach")
+	case r.Agent != nil:
+		return member.Access{Config: agents.config(r.Agent), Namespaces: r.namespaces()}
 	case r.Address == "":
 		return problem("EndpointInvalid", "it has no apiEndpoint")
 	case r.Secret.Name == "":
@@ -119,11 +121,14 @@ func (r route) access() member.Access {
 		config.Proxy = http.ProxyURL(proxy)
 		config.Wrap(r.addProxyHeader)
 	}
-	access := member.Access{Config: config}
-	if r.Namespaces != "" {
-		access.Namespaces = strings.Split(strings.ReplaceAll(r.Namespaces, " ", ""), ",")
+	return member.Access{Config: config, Namespaces: r.namespaces()}
+}
+
+func (r route) namespaces() []string {
+	if r.Namespaces == "" {
+		return nil
 	}
-	return access
+	return strings.Split(strings.ReplaceAll(r.Namespaces, " ", ""), ",")
 }
 
 func (r route) addProxyHeader(next http.RoundTripper) http.RoundTripper {

@@ -61,6 +61,7 @@ type Fleet struct {
 	hub     hub.Clients
 	options member.Options
 	changed func(old, now *Member)
+	agents  AgentDialer
 	queue   workqueue.TypedRateLimitingInterface[string]
 
 	snapshot      atomic.Pointer[Snapshot]

@@ -34,8 +34,8 @@ type Endpoint struct {
 	Insecure    bool
 	ProxyURL    string
 	ProxyHeader map[string]string
-	// Pull members dial the hub.
-	Pull bool
+	// Agent is set for a Pull member, and then nothing else counts.
+	Agent *Agent
 }
 
 // Standing is a member's status, in the terms that both dialects share.

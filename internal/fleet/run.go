@@ -88,7 +88,7 @@ func (f *Fleet) connect(ctx context.Context, m *Member) bool {
 	}
 	f.mu.Unlock()
 	if reroute {
-		m.Link.Connect(ctx, to.access())
+		m.Link.Connect(ctx, to.access(f.agents))
 	}
 	return reroute || !known
 }

@@ -27,7 +27,7 @@ func (m *Member) Config(ctx context.Context, clients hub.Clients) (*rest.Config,
 			return nil, fmt.Errorf("read its Secret: %w", err)
 		}
 	}
-	access := to.access()
+	access := to.access(nil)
 	if access.Problem != nil {
 		return nil, errors.New(access.Problem.Message)
 	}

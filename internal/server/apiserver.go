@@ -68,6 +68,7 @@ func (s *Server) newAPIServer(ctx context.Context, opts Options, listener net.Li
 		}
 		opts.Admit.addTo(generic)
 	}
+	opts.Front.addTo(&config.Aggregator.GenericConfig.Config, s.CACert())
 	config.Aggregator.GenericConfig.AddReadyzChecks(healthz.NamedCheck(readyCheck, func(*http.Request) error {
 		if !a.ready.Load() {
 			return errors.New("starting")

@@ -58,6 +58,8 @@ type Options struct {
 	APIServerArgs []string
 	// Admit, unless nil, validates every create, update and delete.
 	Admit AdmitFunc
+	// Front, unless nil, sees every request first.
+	Front FrontFunc
 }
 
 // Server is a running API server. A process can start only one.

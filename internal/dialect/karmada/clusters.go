@@ -41,7 +41,7 @@ func (d *Dialect) registration(c *cluster.Cluster) *fleet.Registration {
 		Created:     c.CreationTimestamp.Time,
 		Endpoint: fleet.Endpoint{
 			Address: spec.APIEndpoint, Insecure: spec.InsecureSkipTLSVerification,
-			ProxyURL: spec.ProxyURL, ProxyHeader: spec.ProxyHeader, Pull: spec.SyncMode == cluster.Pull,
+			ProxyURL: spec.ProxyURL, ProxyHeader: spec.ProxyHeader,
 		},
 		Stored: fleet.Standing{Facts: c.Status.Facts, Nodes: c.Status.NodeSummary, Resources: c.Status.ResourceSummary},
 		Report: func(ctx context.Context, standing fleet.Standing) error { return d.report(ctx, *c, standing) },
@@ -51,6 +51,9 @@ func (d *Dialect) registration(c *cluster.Cluster) *fleet.Registration {
 	}
 	if len(r.Zones) == 0 && spec.Zone != "" {
 		r.Zones = []string{spec.Zone}
+	}
+	if spec.SyncMode == cluster.Pull {
+		r.Agent = &fleet.Agent{Name: c.Name, Cluster: c.UID}
 	}
 	if spec.SecretRef != nil {
 		r.Secret = types.NamespacedName{Namespace: spec.SecretRef.Namespace, Name: spec.SecretRef.Name}

@@ -42,7 +42,9 @@ func checkReplicas(t *testing.T, fleet *harness.Fleet) {
 	t.Helper()
 	ctx, west := t.Context(), must(fleet.Client("west"))
 	replicas := moveToEtcd(t, fleet)
+	reachEast := pullEast(t, fleet, replicas)
 	leader := takeLeader(t, &replicas)
+	reachEast(leader)
 	copies := func(ctx context.Context) []corev1.ConfigMap {
 		return must(west.CoreV1().ConfigMaps(namespace).List(ctx, metav1.ListOptions{})).Items
 	}
@@ -73,8 +75,10 @@ func checkReplicas(t *testing.T, fleet *harness.Fleet) {
 	}
 
 	paused := takeLeader(t, &replicas)
+	reachEast(paused)
 	check(paused.process.Signal(syscall.SIGSTOP))
 	last := takeLeader(t, &replicas)
+	reachEast(last)
 	check(paused.process.Signal(syscall.SIGCONT))
 	await(t, "the paused leader to step down", func(ctx context.Context) bool { return !paused.leads(ctx) })
 	// It still serves the API, and the new leader delivers what it takes.

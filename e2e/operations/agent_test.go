@@ -1,0 +1,50 @@
+package operations
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"os/exec"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"muster.dev/muster/e2e/harness"
+	"muster.dev/muster/internal/enroll"
+)
+
+// pullEast gives east an agent that knows every replica, and returns a check that a new object gets there.
+func pullEast(t *testing.T, fleet *harness.Fleet, replicas []*replica) func(through *replica) {
+	t.Helper()
+	const namespace = "pulled"
+	ctx, first, east := t.Context(), replicas[0], must(fleet.Client("east"))
+	muster(t, "has left", "unjoin", "east", "--kubeconfig", first.kubeconfig())
+	var invitation enroll.Invitation
+	check(json.Unmarshal(must(exec.CommandContext(ctx, harness.Binary(t), "enroll", "east", "-o", "json", "--kubeconfig", first.kubeconfig()).Output()), &invitation))
+
+	var log bytes.Buffer
+	agent := exec.CommandContext(ctx, harness.Binary(t), "agent", "east", "--ca-pin", invitation.CAPin, "--token", invitation.Token, "--kubeconfig", fleet.DirectKubeconfig("east"))
+	for _, r := range replicas {
+		agent.Args = append(agent.Args, "--hub", must(clientcmd.BuildConfigFromFlags("", r.kubeconfig())).Host)
+	}
+	agent.Stderr = &log
+	check(agent.Start())
+	t.Cleanup(func() {
+		_ = agent.Wait() // it is killed
+		t.Log(&log)
+	})
+
+	must(first.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, metav1.CreateOptions{}))
+	must(first.Discovery().RESTClient().Post().AbsPath("/apis/policy.karmada.io/v1alpha1/namespaces", namespace, "propagationpolicies").
+		Body([]byte(strings.Replace(policy, "west", "east", 1))).DoRaw(ctx))
+	return func(through *replica) {
+		object := must(through.CoreV1().ConfigMaps(namespace).Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{GenerateName: "c"}}, metav1.CreateOptions{}))
+		await(t, "a copy through the agent", func(ctx context.Context) bool {
+			_, err := east.CoreV1().ConfigMaps(namespace).Get(ctx, object.Name, metav1.GetOptions{})
+			return err == nil
+		})
+	}
+}

@@ -26,7 +26,9 @@ func TestOperations(t *testing.T) {
 		Members: []sandbox.Member{{Name: "east"}, {Name: "west", Bare: true}},
 		HubArgs: []string{"--hub-id=first", "--log-format=json"},
 	})
-	t.Run("scripts", func(t *testing.T) { fleet.RunAlone(t, "testdata") })
+	if !t.Run("scripts", func(t *testing.T) { fleet.RunAlone(t, "testdata") }) {
+		return // the hub may be down
+	}
 	t.Run("log", func(t *testing.T) { checkLog(t, fleet.Log(sandbox.Hub)) })
 	t.Run("alerts", func(t *testing.T) { checkAlerts(t, fleet) })
 	t.Run("replicas", func(t *testing.T) { checkReplicas(t, fleet) })

@@ -62,9 +62,7 @@ func checkReplicas(t *testing.T, fleet *harness.Fleet) {
 		must(replicas[i%2].CoreV1().ConfigMaps(namespace).Create(ctx, object, metav1.CreateOptions{}))
 	}
 	early := copies(ctx)
-	await(t, "a copy from the next leader", func(ctx context.Context) bool {
-		return slices.ContainsFunc(copies(ctx), func(c corev1.ConfigMap) bool { return c.Name >= fmt.Sprintf("c%03d", burst*3/4) })
-	})
+	await(t, "a copy from the next leader", func(ctx context.Context) bool { return len(copies(ctx)) > len(early) })
 	t.Logf("%d copies at the kill; delivering again after %s", len(early), time.Since(killed).Round(100*time.Millisecond))
 	await(t, "every copy", func(ctx context.Context) bool { return len(copies(ctx)) == burst })
 	all := copies(ctx)

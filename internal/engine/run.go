@@ -27,8 +27,10 @@ import (
 // A leader that cannot renew stops well before another may start.
 const (
 	leaseDuration = 12 * time.Second
-	renewDeadline = 8 * time.Second
-	renewPeriod   = 2 * time.Second
+	// contestedLease is shorter, so that the next leader is delivering within 20 s of a crash.
+	contestedLease = 10 * time.Second
+	renewDeadline  = 8 * time.Second
+	renewPeriod    = 2 * time.Second
 )
 
 // Run installs muster's APIs on the hub and runs the engine whenever this process holds the lease, until ctx ends.
@@ -75,11 +77,11 @@ func definitionsOf(options Options) ([]*apiextensionsv1.CustomResourceDefinition
 // campaign waits for the lease, and leads until it is lost. The lease is given up only after the engine has stopped writing.
 func campaign(ctx context.Context, clients hub.Clients, options Options, ready func()) error {
 	// The one engine of an embedded store always has the same name, and so finds the lease its own after a crash.
-	candidate, period := "embedded", renewPeriod
+	candidate, duration, period := "embedded", leaseDuration, renewPeriod
 	if !options.Alone {
 		host, _ := os.Hostname() // the random part is what makes it unique
 		// A follower looks every period and up to 1.2 more, and may be that late both to see the last renewal and to see it lapse.
-		candidate, period = host+"_"+rand.Text()[:8], renewPeriod/2
+		candidate, duration, period = host+"_"+rand.Text()[:8], contestedLease, renewPeriod/2
 	}
 	electing, stopElecting := context.WithCancel(ctx)
 	defer stopElecting()
@@ -93,7 +95,7 @@ func campaign(ctx context.Context, clients hub.Clients, options Options, ready f
 		lock = fence(lock, stopElecting)
 	}
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
-		Lock: lock, LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: period,
+		Lock: lock, LeaseDuration: duration, RenewDeadline: renewDeadline, RetryPeriod: period,
 		Callbacks: leaderelection.LeaderCallbacks{
 			OnStartedLeading: func(term context.Context) { terms <- term },
 			OnStoppedLeading: func() {},

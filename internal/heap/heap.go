@@ -10,15 +10,19 @@ import (
 )
 
 const (
-	// A process that allocates more than this in a second is busy.
-	busyRate = 8 << 20
-	// It is idle again after this many seconds without that.
-	calmSeconds = 3
+	tick = 250 * time.Millisecond
+	// A process that allocates more than this in a tick is busy.
+	busyBytes = 4 << 20
 
-	// busyRoom is the least garbage that may pile up while it is busy. A small heap would otherwise be collected all the time.
-	busyRoom = 200 << 20
-	// idlePercent keeps the heap near its live size, which at rest costs a collection every minute or so.
+	// After calmTime without work the heap is kept near its live size, which costs a collection every minute or so.
+	calmTime    = 3 * time.Second
 	idlePercent = 15
+	// What brief work allocates, a start included, mostly stays. Collecting often keeps it from being strewn over
+	// pages of garbage, which could then never be given back.
+	briefTime    = 4 * time.Second
+	briefPercent = 60
+	// Long work may pile up at least this much garbage, or a small heap would be collected all the time.
+	longRoom = 200 << 20
 )
 
 // Pace trades memory for speed while the process is busy, and gives it back when it is idle, until ctx ends.
@@ -28,24 +32,22 @@ func Pace(ctx context.Context) {
 		return
 	}
 	samples := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"}}
-	const tick = 250 * time.Millisecond
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
 	var allocated uint64
-	percent, busyAt := 0, time.Now()
+	percent, busySince, busyAt := 0, time.Now(), time.Now()
 	for {
 		metrics.Read(samples)
 		total, live := samples[0].Value.Uint64(), samples[1].Value.Uint64()
-		if float64(total-allocated) > busyRate*tick.Seconds() {
+		if total-allocated > busyBytes {
+			if time.Since(busyAt) > 2*tick {
+				busySince = time.Now()
+			}
 			busyAt = time.Now()
 		}
 		allocated = total
 
-		wanted := int(max(100, 100*busyRoom/max(live, busyRoom/4))) //nolint:gosec // at most 400
-		if time.Since(busyAt) > calmSeconds*time.Second {
-			wanted = idlePercent
-		}
-		if wanted != percent {
+		if wanted := percentFor(live, busyAt.Sub(busySince), time.Since(busyAt)); wanted != percent {
 			percent = wanted
 			if debug.SetGCPercent(percent); percent == idlePercent {
 				debug.FreeOSMemory()
@@ -57,4 +59,14 @@ func Pace(ctx context.Context) {
 		case <-ticker.C:
 		}
 	}
+}
+
+func percentFor(live uint64, worked, rested time.Duration) int {
+	switch {
+	case rested > calmTime:
+		return idlePercent
+	case worked < briefTime:
+		return briefPercent
+	}
+	return max(briefPercent, int(100*longRoom/max(live, longRoom/2)))
 }

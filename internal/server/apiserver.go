@@ -158,6 +158,10 @@ func (s *Server) apiServerOptions(ctx context.Context, opts Options, listener ne
 		}
 	}
 	s.store.connect(&o.Etcd.StorageConfig)
+	// A sandbox's members keep the path that real clusters have.
+	if opts.Role == Hub && s.store.embedded != nil {
+		s.store.embedded.shortcut()
+	}
 
 	if err := o.GenericServerRunOptions.ComponentGlobalsRegistry.Set(); err != nil {
 		return options.CompletedOptions{}, err

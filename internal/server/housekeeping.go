@@ -28,7 +28,7 @@ import (
 const (
 	housekeepingWorkers = 8
 	// discoveryPeriod is how soon the garbage collector learns of a new CRD.
-	discoveryPeriod = 3 * time.Second
+	discoveryPeriod = 10 * time.Second
 )
 
 // housekeeping is what the controllers that every API server needs have in common.

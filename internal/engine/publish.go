@@ -41,14 +41,13 @@ func (d *dispatch) publish(ctx context.Context, commit bool) error {
 	if bindingDue && !commit && d.putOff(next, alarms) {
 		return nil
 	}
-	withStatus, err := d.hubObjectFor(report, next)
-	if withStatus != nil && d.statusCanWait(commit, bindingDue, report) {
-		withStatus = nil
+	var withStatus *unstructured.Unstructured
+	var err error
+	if d.object != nil && !d.statusCanWait(commit, bindingDue, report) {
+		withStatus, err = d.hubObjectFor(report, next)
 	}
 	if !bindingDue && withStatus == nil {
-		if d.again == 0 {
-			d.memo.pace.dirtyAt = time.Time{}
-		}
+		d.memo.pace.dirtyAt = time.Time{}
 		return err
 	}
 	if !bindingDue {
@@ -166,7 +165,7 @@ func (d *dispatch) statusCanWait(commit, bindingDue bool, report workload.Report
 
 // hubObjectFor returns the hub object with the status that it should have, or nil if it has that already.
 func (d *dispatch) hubObjectFor(report workload.Report, next *work.ResourceBinding) (*unstructured.Unstructured, error) {
-	if d.object == nil || !d.object.Type.HasStatus {
+	if !d.object.Type.HasStatus {
 		return nil, nil
 	}
 	encoded, err := d.dialect.Status(dialect.Findings{

@@ -55,8 +55,9 @@ func (r Resource) request(verb string) *rest.Request {
 		NamespaceIfScoped(r.namespace, r.namespace != "").Resource(r.resource.Resource)
 }
 
+// write spares the server a second, strict parse, whose warnings nobody would read. An apply still refuses unknown fields.
 func (r Resource) write(verb string) *rest.Request {
-	return r.request(verb).Param("fieldManager", muster.FieldManager)
+	return r.request(verb).Param("fieldManager", muster.FieldManager).Param("fieldValidation", metav1.FieldValidationIgnore)
 }
 
 func send(ctx context.Context, request *rest.Request) (json.RawMessage, error) {

@@ -31,8 +31,14 @@ type Status struct {
 	// Rule names the rule that judged the copies.
 	Rule string `json:"rule,omitempty"`
 	// Conditions are Scheduled, FullyApplied and Healthy.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
-	// AggregatedStatus has an entry per cluster, by name.
+	// AggregatedStatus has an entry per cluster, by name, with the fields clusterName, applied, appliedMessage, health,
+	// status, state, reason, message, replicas, templateGeneration, revision, lastSeen, finished and overrides.
+	// Only muster writes it, and it has no schema, so that the API server does not check each entry at each write.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
 	AggregatedStatus []ClusterStatus `json:"aggregatedStatus,omitempty"`
 	// PassedOver says why the other clusters are not targets.
 	PassedOver []PassedOver `json:"passedOver,omitempty"`

@@ -102,7 +102,7 @@ func (b *bench) startFleet(ctx context.Context) error {
 	if b.binary == "" {
 		progress("Building muster")
 		b.binary = filepath.Join(dir, "muster")
-		build := exec.CommandContext(ctx, "go", "build", "-o", b.binary, "muster.dev/muster/cmd/muster")
+		build := exec.CommandContext(ctx, "go", "build", "-o", b.binary, "muster.dev/muster/cmd/muster") //nolint:gosec // the path is the run's own
 		if build.Stderr = os.Stderr; build.Run() != nil {
 			return fmt.Errorf("cannot build muster; run this in its checkout, or give -muster")
 		}

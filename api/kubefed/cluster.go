@@ -6,7 +6,7 @@ import (
 	"muster.dev/muster/api/karmada/cluster"
 )
 
-// AllTLSValidations, in disabledTLSValidations, accepts any certificate.
+// AllTLSValidations in disabledTLSValidations accepts any certificate.
 const AllTLSValidations = "*"
 
 // KubeFedCluster registers a member of the fleet. It counts only in kube-federation-system.

@@ -33,8 +33,8 @@ const (
 // BindingFinalizer keeps a binding until the engine lets it go.
 const BindingFinalizer = "muster.dev/copies"
 
-// EvacuateAnnotation, set to "true" on a Cluster or KubeFedCluster, has the engine delete every copy in that member.
+// EvacuateAnnotation set to "true" on a Cluster or KubeFedCluster has the engine delete every copy in that member.
 const EvacuateAnnotation = "muster.dev/evacuate"
 
-// NamespacesAnnotation, on a Cluster, lists with commas the only namespaces in which the hub's credential has rights.
+// NamespacesAnnotation on a Cluster lists with commas the only namespaces in which the hub's credential has rights.
 const NamespacesAnnotation = "muster.dev/namespaces"

@@ -50,6 +50,7 @@ func (l *ledger) with(do func()) {
 func (l *ledger) release(name, member string) {
 	l.with(func() { l.released[place{name, member}] = true })
 }
+
 func (l *ledger) becomingReady(image, where string) {
 	l.with(func() { l.ready[place{image, where}] = true })
 }

@@ -55,7 +55,7 @@ func (r Rules) Admit(ctx context.Context, attributes admission.Attributes, right
 	}
 
 	kind := attributes.GetKind().GroupKind()
-	if kind.Group == work.GroupVersion.Group && !(unchanged("spec") && unchanged("status")) {
+	if kind.Group == work.GroupVersion.Group && (!unchanged("spec") || !unchanged("status")) {
 		return errors.New("only muster writes bindings; change the object or its policy instead")
 	}
 	if kind.Group == work.GroupVersion.Group {

@@ -42,7 +42,7 @@ wait ended otherwise; 2 when it was refused, and the cluster is untouched.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
 	}
-	c.previewFlags.add(cmd)
+	c.add(cmd)
 	c.member.add(cmd, "cluster-", "the cluster, to read it without the hub's stored credential")
 	flags := cmd.Flags()
 	flags.StringVar(&c.from, "from", "", "the member `CLUSTER` in which it runs")

@@ -85,7 +85,7 @@ Exit codes: 0 when nothing would change; 1 when something would; 2 on an error.`
 			return c.run(cmd.Context())
 		},
 	}
-	c.previewFlags.add(cmd)
+	c.add(cmd)
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&c.files, "filename", "f", nil, "`PATH` of a file or folder of manifests, or - for standard input; may be repeated")
 	flags.StringVarP(&c.format, "output", "o", "", "`FORMAT`: json")

@@ -103,7 +103,7 @@ func (d *dispatch) observe(needs []workload.Key, lookOnly bool) {
 	}) {
 		owed = d.priority
 	}
-	d.memo.owed.Store(int32(owed)) //nolint:gosec // there are three priorities
+	d.memo.owed.Store(int32(owed))
 	d.dependencies.arrived(d.key, d.observations, d.wakeAll)
 }
 

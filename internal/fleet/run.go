@@ -133,7 +133,7 @@ func standingOf(m *Member) Standing {
 		standing.Unclaimed = nil
 	} else if known {
 		const examples = 20
-		standing.Unclaimed = &cluster.Unclaimed{Count: int32(len(names)), Examples: names[:min(len(names), examples)]} //nolint:gosec // far below 2^31
+		standing.Unclaimed = &cluster.Unclaimed{Count: int32(len(names)), Examples: names[:min(len(names), examples)]}
 	}
 	return standing
 }

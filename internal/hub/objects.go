@@ -141,7 +141,7 @@ func (h *Hub) rewatch(kind schema.GroupKind) {
 const lingering = 2 * time.Second
 
 func (h *Hub) startWatch(served kube.Type) *objectWatch {
-	ctx, stop := context.WithCancel(h.ctx)
+	ctx, stop := context.WithCancel(h.ctx) //nolint:gosec // rewatch calls it
 	w := &objectWatch{served: served, stop: stop}
 	w.objects = mirror.New(mirror.Options[Object]{
 		Resource: served.Resource(),

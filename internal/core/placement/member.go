@@ -119,7 +119,7 @@ func (r *run) enrol() {
 			m.lot, m.presence, m.copy = mix(seed, m.Name), r.Presence(m.Name), r.Copies[m.Name]
 			if p := r.Preference; p != nil && p.Inherited != nil {
 				// Ties go the way that they went before, or a take-over would move a replica.
-				m.lot = uint64(unbounded-p.Inherited[m.Name])<<32 | m.lot>>32 //nolint:gosec // a share is not negative
+				m.lot = uint64(unbounded-p.Inherited[m.Name])<<32 | m.lot>>32
 			}
 			concerned = append(concerned, m)
 		}

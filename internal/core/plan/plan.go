@@ -168,7 +168,7 @@ func (in Input) placementInput(template *unstructured.Unstructured, demand *kind
 		input.Replicas, input.Requests = &demand.Replicas, demand.Requests
 	}
 	if completions, found, _ := unstructured.NestedInt64(template.Object, "spec", "completions"); found && w.Type.GroupKind() == jobKind {
-		input.Completions = new(int32(completions)) //nolint:gosec // the API server has checked the range
+		input.Completions = new(int32(completions))
 	}
 	if w.Preference != nil && len(in.Previous.Clusters) == 0 {
 		for _, c := range in.Fleet {

@@ -21,10 +21,9 @@ var (
 	Secrets             = corev1.SchemeGroupVersion.WithResource("secrets")
 )
 
-const (
-	secretType corev1.SecretType = "muster.dev/revision" //nolint:gosec // the name of a type
-	secretKey                    = "revision"
-)
+const secretType corev1.SecretType = "muster.dev/revision" //nolint:gosec // the name of a type
+
+const secretKey = "revision"
 
 // Shelf is where one workload's revisions are kept.
 type Shelf struct {

@@ -56,8 +56,8 @@ func leaving(o *workload.Observation) muster.Verdict {
 		return undelivered(o)
 	}
 	reason := "Draining"
-	if o.Delivery == workload.Removing {
-		reason = string(workload.Removing)
+	if o.Delivery == workload.Removing || o.Delivery == workload.DispatchSuspended {
+		reason = string(o.Delivery)
 	}
 	return muster.Verdict{State: muster.Progressing, Reason: reason, Message: cmp.Or(o.Detail, "no longer a target, and its copy is not yet gone")}
 }

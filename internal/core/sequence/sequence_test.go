@@ -3,6 +3,7 @@ package sequence
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -53,15 +54,15 @@ func TestPrerequisites(t *testing.T) {
 		{hub.Webhooks("example.com"), "MutatingWebhookConfiguration /hook;"},
 		{hub.Webhooks("shop"), ""},
 	} {
-		var got string
+		var got strings.Builder
 		for _, p := range test.got {
 			if p.Healthy {
-				got += "healthy "
+				got.WriteString("healthy ")
 			}
-			got += fmt.Sprintf("%s %s/%s;", p.Kind, p.Namespace, p.Name)
+			fmt.Fprintf(&got, "%s %s/%s;", p.Kind, p.Namespace, p.Name)
 		}
-		if got != test.want {
-			t.Errorf("%d: got %q, want %q", i, got, test.want)
+		if got.String() != test.want {
+			t.Errorf("%d: got %q, want %q", i, got.String(), test.want)
 		}
 	}
 }

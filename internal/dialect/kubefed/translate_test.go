@@ -102,11 +102,11 @@ func TestPreference(t *testing.T) {
 
 func TestATakeOverKeepsKubeFedsDivision(t *testing.T) {
 	for want, rebalance := range map[string]bool{"a:0 b:4 c:0": false, "a:2 b:1 c:1": true, "a:1 b:2 c:1": true, "a:1 b:1 c:2": true} {
-		var overrides string
+		var overrides strings.Builder
 		for share := range strings.FieldsSeq(want) {
-			overrides += fmt.Sprintf("{clusterName: %s, clusterOverrides: [{path: /spec/replicas, value: %s}]},", share[:1], share[2:])
+			fmt.Fprintf(&overrides, "{clusterName: %s, clusterOverrides: [{path: /spec/replicas, value: %s}]},", share[:1], share[2:])
 		}
-		f := deployment(t, "overrides: ["+overrides+"]")
+		f := deployment(t, "overrides: ["+overrides.String()+"]")
 		f.Preference = &scheduling.Spec{TargetKind: f.Kind.Kind, TotalReplicas: 4, Rebalance: rebalance}
 		w, previous := Translate(f), work.Spec{}
 		// The members have yet to answer, and then to have their copies adopted.

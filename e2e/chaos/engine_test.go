@@ -2,6 +2,8 @@ package chaos
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"regexp"
 	"runtime"
 	"strconv"
@@ -13,6 +15,7 @@ import (
 	"muster.dev/muster/internal/dialect"
 	"muster.dev/muster/internal/dialect/karmada"
 	"muster.dev/muster/internal/engine"
+	"muster.dev/muster/internal/kube"
 	"muster.dev/muster/internal/sandbox"
 )
 
@@ -29,7 +32,20 @@ type hubProcess struct{ *world }
 func (h hubProcess) start() { h.must(h.fleet.Start(h.t.Context(), sandbox.Hub)) }
 func (h hubProcess) kill()  { h.must(h.fleet.Kill(sandbox.Hub)) }
 
+// goroutines first waits for the garbage collector to take an ownerless object: it has then started its watch of every type.
 func (h hubProcess) goroutines() int {
+	const name = "ownerless"
+	resource := h.hub.JSON.Resource(notes, namespace)
+	_, err := resource.Create(h.t.Context(), json.RawMessage(`{"apiVersion": "example.com/v1", "kind": "Note", "metadata": {"name": "`+name+`",
+		"ownerReferences": [{"apiVersion": "v1", "kind": "ConfigMap", "name": "absent", "uid": "absent"}]}}`))
+	h.must(err)
+	h.eventually(func() error {
+		if _, err := resource.Get(h.t.Context(), name); !kube.IsAbsent(err, name) {
+			return errors.New("the garbage collector has yet to learn of the type")
+		}
+		return nil
+	})
+
 	metrics, err := h.hub.Typed.RESTClient().Get().AbsPath("/metrics").SetHeader("Accept", "text/plain").DoRaw(h.t.Context())
 	h.must(err)
 	count, err := strconv.Atoi(string(regexp.MustCompile(`(?m)^go_goroutines (\d+)`).FindSubmatch(metrics)[1]))

@@ -13,9 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"muster.dev/muster/api/karmada/policy"
-	"muster.dev/muster/internal/core/binding"
 	"muster.dev/muster/internal/core/delivery"
 	"muster.dev/muster/internal/core/render"
+	"muster.dev/muster/internal/core/wire"
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/kube"
 )
@@ -91,7 +91,7 @@ func (a *Adoption) addPolicy(ctx context.Context, cluster *workload.Cluster) err
 		return err
 	case err != nil:
 		return fmt.Errorf("look for the %s %s: %w", kind, wanted.Name, err)
-	case !binding.SameJSON(stored.Spec.ResourceSelectors, wanted.Spec.ResourceSelectors):
+	case !wire.Equal(stored.Spec.ResourceSelectors, wanted.Spec.ResourceSelectors):
 		return fmt.Errorf("the name of its policy is taken: the %s %s selects other objects", kind, wanted.Name)
 	}
 	return nil // checkOutcome finds whether it will do

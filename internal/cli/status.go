@@ -162,7 +162,7 @@ func (c *statusCommand) await(ctx context.Context, source view.Source) error {
 	var last *view.Snapshot
 	var outcome view.Outcome
 	var why, said string
-	var saidAt time.Time
+	saidAt := started // an object that was just applied has no binding yet, which is no news
 	for snapshot, err := range source.Watch(limited, c.query) {
 		if err != nil {
 			return err

@@ -17,6 +17,7 @@ import (
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/binding"
 	"muster.dev/muster/internal/core/rollout"
+	"muster.dev/muster/internal/core/wire"
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/dialect"
 	"muster.dev/muster/internal/metrics"
@@ -94,7 +95,7 @@ func (d *dispatch) digest(report workload.Report) {
 // putOff reports whether a changed binding is to wait, and if so has the workload looked at again in time.
 func (d *dispatch) putOff(next *work.ResourceBinding, alarms string) bool {
 	kind, grace := progress, time.Duration(0)
-	decided := !binding.SameJSON(d.stored.Spec, next.Spec)
+	decided := !wire.Equal(d.stored.Spec, next.Spec)
 	if decided || next.Status.State != d.stored.Status.State || alarms != d.memo.pace.alarms {
 		kind = turn
 	}
@@ -119,7 +120,7 @@ func (d *dispatch) putOff(next *work.ResourceBinding, alarms string) bool {
 // sameButForUnsure reports whether all the clusters that have been heard from are as the binding has them.
 func (d *dispatch) sameButForUnsure(next *work.ResourceBinding) bool {
 	return !slices.ContainsFunc(next.Status.AggregatedStatus, func(entry work.ClusterStatus) bool {
-		return !slices.Contains(d.unsure, entry.ClusterName) && !binding.SameJSON(binding.Entry(d.stored, entry.ClusterName), &entry)
+		return !slices.Contains(d.unsure, entry.ClusterName) && !wire.Equal(binding.Entry(d.stored, entry.ClusterName), &entry)
 	})
 }
 

@@ -12,11 +12,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"muster.dev/muster/api/muster"
-	"muster.dev/muster/internal/core/binding"
 	"muster.dev/muster/internal/core/delivery"
 	"muster.dev/muster/internal/core/plan"
 	"muster.dev/muster/internal/core/rollout"
 	"muster.dev/muster/internal/core/rollup"
+	"muster.dev/muster/internal/core/wire"
 	"muster.dev/muster/internal/core/workload"
 )
 
@@ -55,7 +55,7 @@ func (d *dispatch) rollOut(ctx context.Context, input plan.Input) error {
 	if staging.Rollout != nil {
 		d.staging = staging
 	}
-	d.unrecorded = d.takeRequests() || !binding.SameJSON(d.stored.Spec.Rollout, staging.Rollout)
+	d.unrecorded = d.takeRequests() || !wire.Equal(d.stored.Spec.Rollout, staging.Rollout)
 	m.tidy = m.tidy && !d.unrecorded
 	if err := d.carryOut(ctx); err != nil {
 		return err
@@ -63,7 +63,7 @@ func (d *dispatch) rollOut(ctx context.Context, input plan.Input) error {
 	if staging.Store != nil {
 		m.salt = rand.Text()
 	}
-	if !binding.SameJSON(d.stored.Spec.Rollout, staging.Rollout) {
+	if !wire.Equal(d.stored.Spec.Rollout, staging.Rollout) {
 		d.lookAgain(0) // the gates that this pass has recorded are for the next to act on
 	}
 	return d.tidyUp(ctx, shelf)

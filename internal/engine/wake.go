@@ -149,7 +149,7 @@ func (e *engine) Kind(gvk schema.GroupVersionKind) *kinds.Kind { return e.hub.Ki
 // Claims implements member.Host.
 func (e *engine) Claims(id, cluster string) bool {
 	b := e.bindings.byID(id)
-	return b != nil && slices.Contains(b.Spec.Named(), cluster)
+	return b != nil && b.Spec.Names(cluster)
 }
 
 // CopyChanged implements member.Host.

@@ -14,6 +14,7 @@ import (
 	"muster.dev/muster/internal/core/delivery"
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/kube"
+	"muster.dev/muster/internal/text"
 )
 
 // adopt deals with an object in the way: it takes it over if it may, and otherwise says why not.
@@ -25,7 +26,7 @@ func (a attempt) adopt(ctx context.Context, c *Copy, answer json.RawMessage) (*r
 	options := a.member.options
 	ours := c.Marks.Owner.Hub == options.Hub || c.Marks.Owner.Hub == "" && head.Annotations[muster.MadeForAnnotation] == options.Hub
 	inTheWay := func(detail string) (*result, error) {
-		return &result{delivery: workload.AlreadyExists, detail: brief(detail)}, nil
+		return &result{delivery: workload.AlreadyExists, detail: text.Excerpt(detail)}, nil
 	}
 	switch {
 	case c.uid == a.order.Source.UID:

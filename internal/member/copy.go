@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -15,6 +16,7 @@ import (
 	"muster.dev/muster/internal/core/delivery"
 	"muster.dev/muster/internal/core/kinds"
 	"muster.dev/muster/internal/core/workload"
+	"muster.dev/muster/internal/text"
 )
 
 // KubeFed's label on a member's object: "false" means that it is never to be touched.
@@ -57,7 +59,7 @@ func (c *Copy) judge(kind *kinds.Kind, object *unstructured.Unstructured) *Judge
 	judgement := &Judgement{Reading: kind.Read(object, time.Now()), kind: kind}
 	var err error
 	if judgement.Status, err = kind.Status(object); err != nil {
-		judgement.Reading.Verdict = muster.Unknown.Because("RuleFailed", "%s", brief(err.Error()))
+		judgement.Reading.Verdict = muster.Unknown.Because("RuleFailed", "%s", text.Excerpt(err.Error()))
 	}
 	c.judged.Store(judgement)
 	return judgement
@@ -65,16 +67,18 @@ func (c *Copy) judge(kind *kinds.Kind, object *unstructured.Unstructured) *Judge
 
 // digestCopy turns a member's answer into a Copy.
 func digestCopy(answer json.RawMessage, gvk schema.GroupVersionKind, kind *kinds.Kind) (*Copy, error) {
-	object := delivery.Decode(answer)
-	if object.GetUID() == "" {
+	lean, fields, err := delivery.SplitFields(answer)
+	object := delivery.Decode(lean)
+	if err != nil || object.GetUID() == "" {
 		return nil, errors.New("the answer is not an object")
 	}
 	labels, annotations := object.GetLabels(), object.GetAnnotations()
 	c := &Copy{
 		Namespace: object.GetNamespace(), Name: object.GetName(),
 		Marks:    delivery.ReadMarks(labels, annotations),
+		JSON:     lean,
 		uid:      object.GetUID(),
-		fields:   delivery.OwnedFields(object),
+		fields:   fields,
 		deleting: object.GetDeletionTimestamp() != nil,
 		optedOut: labels[kubeFedManagedLabel] == "false",
 		hollow:   gvk.Group == "" && (gvk.Kind == "Secret" || gvk.Kind == "ConfigMap"),
@@ -83,13 +87,15 @@ func digestCopy(answer json.RawMessage, gvk schema.GroupVersionKind, kind *kinds
 		c.omitted = strings.Split(omitted, ",")
 	}
 
-	object.SetGroupVersionKind(gvk)
-	object.SetManagedFields(nil)
-	unstructured.RemoveNestedField(object.Object, "metadata", "annotations", "kubectl.kubernetes.io/last-applied-configuration")
-	if c.hollow {
-		delivery.Omit(object.Object, "data", "binaryData")
+	// The items of a list do not say what they are.
+	if c.hollow || annotations[corev1.LastAppliedConfigAnnotation] != "" || object.GroupVersionKind() != gvk {
+		object.SetGroupVersionKind(gvk)
+		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+		if c.hollow {
+			delivery.Omit(object.Object, "data", "binaryData")
+		}
+		c.JSON = delivery.Encode(object)
 	}
-	c.JSON = delivery.Encode(object)
 	c.judge(kind, object)
 	return c, nil
 }

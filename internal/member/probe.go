@@ -165,7 +165,7 @@ func explain(err error) workload.Silence {
 		err = request.Err
 	}
 	because := func(reason, format string) workload.Silence {
-		return workload.Silence{Reason: reason, Message: fmt.Sprintf(format, brief(err.Error()))}
+		return workload.Silence{Reason: reason, Message: fmt.Sprintf(format, text.Excerpt(err.Error()))}
 	}
 	switch {
 	case errors.As(err, &certificate):
@@ -185,9 +185,3 @@ func explain(err error) workload.Silence {
 }
 
 const forbidden = "Forbidden"
-
-// brief makes a member's words fit for a status.
-func brief(message string) string {
-	const longest = 600
-	return text.Plain(text.Cut(message, longest))
-}

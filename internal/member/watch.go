@@ -16,6 +16,7 @@ import (
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/kube"
 	"muster.dev/muster/internal/mirror"
+	"muster.dev/muster/internal/text"
 )
 
 // watch follows this hub's copies of one type.
@@ -124,7 +125,7 @@ func explainWatch(served kube.Type, health mirror.Health) *workload.Silence {
 	if err == nil {
 		err = errors.New("it does not answer")
 	}
-	silence := workload.Silence{Reason: "WatchFailed", Message: fmt.Sprintf("its %s cannot be watched: %s", served.Plural, brief(err.Error()))}
+	silence := workload.Silence{Reason: "WatchFailed", Message: fmt.Sprintf("its %s cannot be watched: %s", served.Plural, text.Excerpt(err.Error()))}
 	if apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
 		silence = explain(err)
 	}

@@ -13,6 +13,7 @@ import (
 	"muster.dev/muster/internal/core/delivery"
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/metrics"
+	"muster.dev/muster/internal/text"
 )
 
 const (
@@ -187,7 +188,7 @@ func (s *session) try(order *Order, tries int, last *result) *result {
 	if last != nil && last.delivery == failed && tries > 3 && tries%16 != 0 {
 		return last
 	}
-	return &result{delivery: failed, detail: brief(message)}
+	return &result{delivery: failed, detail: text.Excerpt(message)}
 }
 
 // isRefusal tells an answer that the user must hear of from a hitch that the next try may not meet.

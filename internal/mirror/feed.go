@@ -8,11 +8,14 @@ import (
 	"io"
 	"time"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"muster.dev/muster/internal/core/wire"
 	"muster.dev/muster/internal/kube"
 )
 
@@ -148,7 +151,7 @@ func (m *Mirror[T]) list(ctx context.Context, resource kube.Resource, feed *feed
 			return errors.New("the answer is not a list")
 		}
 		for _, object := range page.Items {
-			head, err := kube.Decode[header](object, nil)
+			head, err := headerOf(object)
 			if err != nil {
 				return err
 			}
@@ -245,14 +248,14 @@ var (
 
 func (m *Mirror[T]) consume(body io.Reader, feed *feed, alive func()) error {
 	limited := &io.LimitedReader{R: body}
-	stream := json.NewDecoder(limited)
+	stream := jsontext.NewDecoder(limited, wire.Lenient)
 	for {
 		limited.N = largestEvent
 		var event struct {
 			Type   watch.EventType `json:"type"`
-			Object json.RawMessage `json:"object"`
+			Object jsontext.Value  `json:"object"`
 		}
-		switch err := stream.Decode(&event); {
+		switch err := jsonv2.UnmarshalDecode(stream, &event); {
 		case err != nil && limited.N == 0:
 			return errTooLarge
 		case errors.Is(err, io.EOF):
@@ -261,21 +264,22 @@ func (m *Mirror[T]) consume(body io.Reader, feed *feed, alive func()) error {
 			return err
 		}
 		if event.Type == watch.Error {
-			status, err := kube.Decode[metav1.Status](event.Object, nil)
+			status, err := kube.Decode[metav1.Status](json.RawMessage(event.Object), nil)
 			if err != nil {
 				return err
 			}
 			return apierrors.FromObject(status)
 		}
-		head, err := kube.Decode[header](event.Object, nil)
+		object := json.RawMessage(event.Object)
+		head, err := headerOf(object)
 		if err != nil {
 			return err
 		}
 		switch event.Type {
 		case watch.Added, watch.Modified:
-			m.observe(feed, head, event.Object, watched)
+			m.observe(feed, head, object, watched)
 		case watch.Deleted:
-			m.observe(feed, head, event.Object, deleted)
+			m.observe(feed, head, object, deleted)
 		case watch.Bookmark:
 			m.mu.Lock()
 			feed.version = head.ResourceVersion

@@ -11,10 +11,12 @@ import (
 	"sync"
 	"time"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 
+	"muster.dev/muster/internal/core/wire"
 	"muster.dev/muster/internal/kube"
 )
 
@@ -126,7 +128,10 @@ func appendValues[T any](values []*T, named map[string]entry[T]) []*T {
 // Wrote shows the server's answer to a write without waiting for the watch, and returns it digested.
 // Changed does not hear of that write.
 func (m *Mirror[T]) Wrote(answer json.RawMessage, err error) (*T, error) {
-	head, err := kube.Decode[header](answer, err)
+	if err != nil {
+		return nil, err
+	}
+	head, err := headerOf(answer)
 	if err != nil {
 		return nil, err
 	}
@@ -157,6 +162,11 @@ func (m *Mirror[T]) Wrote(answer json.RawMessage, err error) (*T, error) {
 // header is the part of an object that the mirror itself reads.
 type header struct {
 	identity `json:"metadata"`
+}
+
+func headerOf(object json.RawMessage) (*header, error) {
+	head := new(header)
+	return head, jsonv2.Unmarshal(object, head, wire.Lenient)
 }
 
 type identity struct {

@@ -12,6 +12,7 @@ import (
 	"muster.dev/muster/internal/core/binding"
 	"muster.dev/muster/internal/core/delivery"
 	"muster.dev/muster/internal/core/plan"
+	"muster.dev/muster/internal/core/wire"
 	"muster.dev/muster/internal/core/workload"
 )
 
@@ -131,7 +132,7 @@ func (c change) holding(cluster string) *holding {
 		switch {
 		case p.first.Once || held.Replicas == nil: // a run's counters fall as it ends
 			held.Replicas = stop.Manifest.Replicas
-		case binding.SameJSON(p.first.Placed, c.binding.Spec.Placed):
+		case wire.Equal(p.first.Placed, c.binding.Spec.Placed):
 			held.autoscaled = !ptr.Equal(held.Replicas, stop.Manifest.Replicas)
 		}
 	} else if at := slices.IndexFunc(p.first.Stops, func(s plan.Stop) bool { return s.Manifest != nil && s.Manifest.Revision.Content == entry.Revision }); at >= 0 {

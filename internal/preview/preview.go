@@ -20,9 +20,9 @@ import (
 
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
-	"muster.dev/muster/internal/core/binding"
 	"muster.dev/muster/internal/core/kinds"
 	"muster.dev/muster/internal/core/render"
+	"muster.dev/muster/internal/core/wire"
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/dialect"
 	"muster.dev/muster/internal/fleet"
@@ -196,7 +196,7 @@ func differs(before, after *outcome) bool {
 		}
 		return all
 	}
-	return before == nil || !binding.SameJSON(essence(before), essence(after))
+	return before == nil || !wire.Equal(essence(before), essence(after))
 }
 
 // noteHub says what holds for every workload.

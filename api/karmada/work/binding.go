@@ -110,6 +110,13 @@ func (s *Spec) Named() []string {
 	return slices.Compact(names)
 }
 
+// Names reports whether a cluster is among those that Named returns.
+func (s *Spec) Names(cluster string) bool {
+	return slices.ContainsFunc(s.Clusters, func(target TargetCluster) bool { return target.Name == cluster }) ||
+		slices.Contains(s.RequiredIn, cluster) || slices.Contains(s.Leaving, cluster) ||
+		slices.ContainsFunc(s.GracefulEvictionTasks, func(task EvictionTask) bool { return task.FromCluster == cluster })
+}
+
 // ObjectReference identifies one version of a hub object.
 type ObjectReference struct {
 	APIVersion string    `json:"apiVersion"`

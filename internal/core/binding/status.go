@@ -3,7 +3,6 @@ package binding
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/wire"
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/text"
 )
@@ -138,15 +138,8 @@ func fit(status *work.Status) {
 
 // Same reports whether storing next would change nothing.
 func Same(stored, next *work.ResourceBinding) bool {
-	return SameJSON(stored.Status, next.Status) && SameJSON(stored.Spec, next.Spec) &&
+	return wire.Equal(stored.Status, next.Status) && wire.Equal(stored.Spec, next.Spec) &&
 		stored.Generation == stored.Status.SchedulerObservedGeneration && slices.Contains(stored.Finalizers, muster.BindingFinalizer)
-}
-
-// SameJSON reports whether two values would be stored alike.
-func SameJSON[T any](a, b T) bool {
-	first, _ := json.Marshal(a) // API types always encode
-	second, _ := json.Marshal(b)
-	return bytes.Equal(first, second)
 }
 
 // Seal sets the generation that the next write will give a binding. Spec and status are written together, so every write is a new one.

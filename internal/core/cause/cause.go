@@ -15,6 +15,7 @@ import (
 
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/workload"
+	"muster.dev/muster/internal/text"
 )
 
 // settling is how long a new pod may wait for objects that were applied along with it, before that is news.
@@ -72,7 +73,7 @@ func Diagnose(object *unstructured.Unstructured, selector labels.Selector, evide
 		c.sortPods(selector)
 		cause = c.amongPods()
 	}
-	cause.Message = workload.Excerpt(cause.Message)
+	cause.Message = text.Excerpt(cause.Message)
 	return cause, c.asked
 }
 

@@ -21,7 +21,8 @@ func entry(manager string, operation metav1.ManagedFieldsOperationType, fields s
 func appliedBy(manager, fields string) delivery.Fields {
 	copied := delivery.Decode([]byte(`{}`))
 	copied.SetManagedFields([]metav1.ManagedFieldsEntry{entry(manager, metav1.ManagedFieldsOperationApply, fields)})
-	return delivery.OwnedFields(copied)
+	_, owned, _ := delivery.SplitFields(delivery.Encode(copied)) // it was just encoded
+	return owned
 }
 
 // Copies in members outlive every release, so this form must stay readable.
@@ -42,6 +43,13 @@ func TestMarksHaveTheirStoredForm(t *testing.T) {
 	}
 	if !maps.Equal(want.Labels(), labels) || !maps.Equal(want.Annotations(), annotations) {
 		t.Errorf("wrote %v and %v", want.Labels(), want.Annotations())
+	}
+}
+
+func TestSplitFieldsKeepsAllElse(t *testing.T) {
+	rest, _, err := delivery.SplitFields([]byte(`{"kind":"K","metadata":{"name":"n","managedFields":[{"manager":"m"}],"uid":"u"},"spec":{"big":9007199254740993}}`))
+	if want := object(`{"kind":"K","metadata":{"name":"n","uid":"u"},"spec":{"big":9007199254740993}}`); err != nil || !reflect.DeepEqual(object(string(rest)), want) {
+		t.Errorf("got %s, %v", rest, err)
 	}
 }
 

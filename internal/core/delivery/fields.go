@@ -8,10 +8,12 @@ import (
 	"strings"
 	"unique"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/wire"
 )
 
 // Fields are the fields of a copy that muster owns. Copies of the same shape share one value.
@@ -20,18 +22,31 @@ import (
 // longer owns all of the manifest, and no values need comparing, whatever the member's defaults and webhooks did to them.
 type Fields struct{ set unique.Handle[string] }
 
-// OwnedFields returns the fields that muster's server-side apply owns.
-func OwnedFields(object *unstructured.Unstructured) Fields {
-	found, _, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", "managedFields")
-	entries, _ := found.([]any)
-	for _, item := range entries {
-		entry, _ := item.(map[string]any)
-		if entry["manager"] == muster.FieldManager && entry["operation"] == string(metav1.ManagedFieldsOperationApply) && entry["subresource"] == nil {
-			encoded, _ := json.Marshal(entry["fieldsV1"]) // decoded JSON always encodes
-			return Fields{unique.Make(string(encoded))}
+// SplitFields returns an object without its managed fields, which are half its bulk, and those that muster's server-side apply owns.
+func SplitFields(object json.RawMessage) (rest json.RawMessage, owned Fields, err error) {
+	var parts struct {
+		Metadata struct {
+			ManagedFields []struct {
+				Manager     string                            `json:"manager"`
+				Operation   metav1.ManagedFieldsOperationType `json:"operation"`
+				Subresource string                            `json:"subresource"`
+				FieldsV1    jsontext.Value                    `json:"fieldsV1"`
+			} `json:"managedFields,omitzero"`
+			Rest jsontext.Value `json:",embed"`
+		} `json:"metadata"`
+		Rest jsontext.Value `json:",embed"`
+	}
+	if err := jsonv2.Unmarshal(object, &parts, wire.Lenient); err != nil {
+		return nil, owned, err
+	}
+	for _, entry := range parts.Metadata.ManagedFields {
+		if entry.Manager == muster.FieldManager && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == "" {
+			owned = Fields{unique.Make(string(entry.FieldsV1))}
 		}
 	}
-	return Fields{}
+	parts.Metadata.ManagedFields = nil
+	rest, err = jsonv2.Marshal(&parts, wire.Lenient)
+	return rest, owned, err
 }
 
 // Cover reports whether the fields include all that the manifest sets. The copy's content may be nil.

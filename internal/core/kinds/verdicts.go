@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/text"
 )
 
 var (
@@ -43,21 +44,17 @@ func terminating(s *subject) muster.Verdict {
 
 // tidy makes others' words fit for a condition and a table: a CamelCase reason, and one bounded line of plain text.
 func tidy(verdict muster.Verdict) muster.Verdict {
-	const longestReason, longestMessage = 128, 1024
+	const longestReason = 128
 	verdict.Reason = cmp.Or(camelCase(verdict.Reason[:min(len(verdict.Reason), longestReason)]), string(verdict.State))
-	if len(verdict.Message) > longestMessage {
-		verdict.Message = verdict.Message[:longestMessage] + "..."
-	}
-	words := strings.FieldsFunc(strings.ToValidUTF8(verdict.Message, ""), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
-	verdict.Message = strings.Join(words, " ")
+	verdict.Message = text.Excerpt(verdict.Message)
 	return verdict
 }
 
-func camelCase(text string) string {
-	parts := strings.FieldsFunc(text, func(r rune) bool {
+func camelCase(words string) string {
+	parts := strings.FieldsFunc(words, func(r rune) bool {
 		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r)
 	})
-	shouted := text == strings.ToUpper(text)
+	shouted := words == strings.ToUpper(words)
 	for i, part := range parts {
 		if shouted {
 			part = strings.ToLower(part)

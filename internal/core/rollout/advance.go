@@ -6,7 +6,7 @@ import (
 
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
-	"muster.dev/muster/internal/core/binding"
+	"muster.dev/muster/internal/core/wire"
 	"muster.dev/muster/internal/core/workload"
 )
 
@@ -80,7 +80,7 @@ func (s *Staging) Advance(report workload.Report, unsure []string) (next *work.R
 	if next.Phase == work.RolloutRolledBack {
 		next.Updated = nil // the watch keeps their clocks, in case this is not recorded at the first try
 	}
-	if zero := func(time.Duration) time.Duration { return 0 }; binding.SameJSON(withClocks(next, zero), withClocks(s.Rollout, zero)) && !t.outran(s.Rollout) {
+	if zero := func(time.Duration) time.Duration { return 0 }; wire.Equal(withClocks(next, zero), withClocks(s.Rollout, zero)) && !t.outran(s.Rollout) {
 		next = s.Rollout
 	}
 	return next, t.again

@@ -20,6 +20,7 @@ import (
 	"muster.dev/muster/internal/core/kinds"
 	"muster.dev/muster/internal/core/plan"
 	"muster.dev/muster/internal/core/rollup"
+	"muster.dev/muster/internal/core/wire"
 	"muster.dev/muster/internal/core/workload"
 )
 
@@ -161,7 +162,7 @@ func (w *world) pass() {
 }
 
 func (w *world) record(next *work.Rollout) bool {
-	if binding.SameJSON(next, w.binding.Spec.Rollout) && w.binding.Annotations == nil {
+	if wire.Equal(next, w.binding.Spec.Rollout) && w.binding.Annotations == nil {
 		return true
 	}
 	if w.refuses != nil && w.refuses() {

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"muster.dev/muster/api/muster"
-	"muster.dev/muster/internal/core/workload"
+	"muster.dev/muster/internal/text"
 )
 
 // The conditions that muster adds to a hub object.
@@ -80,7 +80,7 @@ func (t *target) says(kind string) *condition {
 
 // quote returns a copy's condition for the hub, with the cluster's name and what is known of the cause.
 func (t *target) quote(c *condition) condition {
-	message := cmp.Or(workload.Excerpt(c.Message), c.Reason, c.Type+" is "+string(c.Status))
+	message := cmp.Or(text.Excerpt(c.Message), c.Reason, c.Type+" is "+string(c.Status))
 	if t.Cause != nil && t.Verdict.State != muster.Healthy && !strings.Contains(message, t.Verdict.Message) {
 		message = strings.TrimSuffix(message, ".") + "; " + t.Verdict.Message
 	}
@@ -89,11 +89,11 @@ func (t *target) quote(c *condition) condition {
 
 // plain returns a copy's condition for the hub, where all agree and no cluster is at fault.
 func plain(c *condition) condition {
-	return condition{Type: c.Type, Status: c.Status, Reason: c.Reason, Message: workload.Excerpt(c.Message)}
+	return condition{Type: c.Type, Status: c.Status, Reason: c.Reason, Message: text.Excerpt(c.Message)}
 }
 
 func because(kind string, status metav1.ConditionStatus, why muster.Verdict) condition {
-	return condition{Type: kind, Status: status, Reason: cmp.Or(why.Reason, string(why.State)), Message: workload.Excerpt(why.Message)}
+	return condition{Type: kind, Status: status, Reason: cmp.Or(why.Reason, string(why.State)), Message: text.Excerpt(why.Message)}
 }
 
 // waitingFor says why the hub cannot speak for a target. Without one, it says what else is in the way.

@@ -9,6 +9,7 @@ import (
 
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/workload"
+	"muster.dev/muster/internal/text"
 )
 
 // Report judges each copy and sums them up. A verdict on the whole workload from elsewhere, if there is one,
@@ -18,7 +19,7 @@ func Report(observations []workload.Observation, overall *muster.Verdict) worklo
 	copies := make([]workload.CopyReport, len(observations))
 	for i, o := range observations {
 		copies[i] = workload.CopyReport{Observation: o, Verdict: judge(&o)}
-		copies[i].Verdict.Message = workload.Excerpt(copies[i].Verdict.Message)
+		copies[i].Verdict.Message = text.Excerpt(copies[i].Verdict.Message)
 		if counted {
 			copies[i].Replicas = count(&o)
 		}
@@ -96,7 +97,7 @@ func conclude(copies []workload.CopyReport, overall *muster.Verdict) muster.Verd
 		if verdict.State.WorseThan(overall.State) {
 			return verdict
 		}
-		return muster.Verdict{State: overall.State, Reason: overall.Reason, Message: workload.Excerpt(overall.Message)}
+		return muster.Verdict{State: overall.State, Reason: overall.Reason, Message: text.Excerpt(overall.Message)}
 	}
 	if !slices.ContainsFunc(copies, func(c workload.CopyReport) bool { return c.Target }) && !verdict.State.WorseThan(muster.Missing) {
 		return noTarget()

@@ -15,9 +15,8 @@ import (
 type Workload struct {
 	// Source is the hub object's type, in the version that the workload is to be read in.
 	Source schema.GroupVersionKind
-	// Type and Namespace are those of the copies. Their name is the hub object's.
-	Type      schema.GroupVersionKind
-	Namespace string
+	// Type is that of the copies. Their name and namespace are the hub object's.
+	Type schema.GroupVersionKind
 	// Template is the manifest before shares and overrides.
 	Template json.RawMessage
 	// Overrides are the rules that change it for some clusters, in order.

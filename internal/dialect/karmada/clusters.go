@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"muster.dev/muster/api/karmada/cluster"
-	"muster.dev/muster/internal/core/binding"
+	"muster.dev/muster/internal/core/wire"
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/fleet"
 	"muster.dev/muster/internal/hub"
@@ -71,7 +71,7 @@ func isReadinessTaint(taint corev1.Taint) bool {
 // report writes a Cluster's status, and the taint that Karmada gives a member that is not ready.
 func (d *Dialect) report(ctx context.Context, c cluster.Cluster, standing fleet.Standing) error {
 	resource := d.Hub.JSON.Resource(cluster.Clusters, "")
-	if taints := taintsFor(c.Spec.Taints, standing); !binding.SameJSON(taints, c.Spec.Taints) && len(taints)+len(c.Spec.Taints) > 0 {
+	if taints := taintsFor(c.Spec.Taints, standing); !wire.Equal(taints, c.Spec.Taints) && len(taints)+len(c.Spec.Taints) > 0 {
 		patch := map[string]any{"metadata": map[string]any{"resourceVersion": c.ResourceVersion}, "spec": map[string]any{"taints": taints}}
 		patched, err := kube.Decode[cluster.Cluster](resource.Patch(ctx, c.Name, types.MergePatchType, patch))
 		if err != nil {
@@ -83,7 +83,7 @@ func (d *Dialect) report(ctx context.Context, c cluster.Cluster, standing fleet.
 	status := cluster.Status{Conditions: slices.Clone(c.Status.Conditions), Facts: standing.Facts, NodeSummary: standing.Nodes, ResourceSummary: standing.Resources}
 	standing.Ready.ObservedGeneration = c.Generation
 	meta.SetStatusCondition(&status.Conditions, standing.Ready)
-	if binding.SameJSON(c.Status, status) {
+	if wire.Equal(c.Status, status) {
 		return nil
 	}
 	c.Status, c.ManagedFields = status, nil

@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"muster.dev/muster/api/karmada/apps"
-	"muster.dev/muster/internal/core/binding"
+	"muster.dev/muster/internal/core/wire"
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/dialect"
 	"muster.dev/muster/internal/hub"
@@ -115,7 +115,7 @@ func (r *rebalancers) tend(ctx context.Context, rebalancer apps.WorkloadRebalanc
 		}
 		status.ObservedWorkloads = append(status.ObservedWorkloads, observed)
 	}
-	if binding.SameJSON(rebalancer.Status, status) {
+	if wire.Equal(rebalancer.Status, status) {
 		return nil
 	}
 	rebalancer.Status = status

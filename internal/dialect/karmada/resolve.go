@@ -28,7 +28,7 @@ const neverPropagated = "NeverPropagated"
 func (d *Dialect) Resolve(object *hub.Object, binding *work.ResourceBinding) workload.Workload {
 	s, gvk := subject(object), object.Type.GroupVersionKind
 	w := workload.Workload{
-		Source: gvk, Type: gvk, Namespace: object.Namespace, Template: object.Template,
+		Source: gvk, Type: gvk, Template: object.Template,
 		KeepReplicas: object.Labels[retainReplicasLabel] == "true",
 	}
 	overrides := SelectOverrides(s, d.overrides.reaching(object.Namespace))

@@ -9,7 +9,7 @@ import (
 
 	"muster.dev/muster/api/karmada/cluster"
 	"muster.dev/muster/api/kubefed"
-	"muster.dev/muster/internal/core/binding"
+	"muster.dev/muster/internal/core/wire"
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/fleet"
 	"muster.dev/muster/internal/hub"
@@ -58,7 +58,7 @@ func (d *Dialect) report(ctx context.Context, c kubefed.KubeFedCluster, standing
 		offline.Type, offline.Status = "Offline", metav1.ConditionTrue
 		status.Conditions = append(status.Conditions, offline)
 	}
-	if binding.SameJSON(c.Status, status) {
+	if wire.Equal(c.Status, status) {
 		return nil
 	}
 	c.Status, c.ManagedFields = status, nil

@@ -16,6 +16,7 @@ import (
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/dialect"
+	"muster.dev/muster/internal/text"
 )
 
 // allRemoteStatuses bounds what members can add to an object whose template may be large itself.
@@ -112,7 +113,7 @@ func propagation(object *federated.Object, bound *work.Status, entries []federat
 	named := object.Spec.Placement.Clusters
 	switch {
 	case scheduled != nil && scheduled.Status != metav1.ConditionTrue:
-		c.Reason, c.Message = scheduled.Reason, workload.Excerpt(scheduled.Message)
+		c.Reason, c.Message = scheduled.Reason, text.Excerpt(scheduled.Message)
 	case len(faults) > 0:
 		c.Reason, c.Message = "CheckClusters", faults[0].Name+": "+cmp.Or(faults[0].Message, faults[0].Status)
 		if len(faults) > 1 {

@@ -49,7 +49,7 @@ func Translate(f Facts) workload.Workload {
 		Preserve: object.Annotations[federated.OrphanAnnotation] == "true",
 	}
 	template, errs := templateOf(object, w.Type)
-	w.Type, w.Namespace, w.Template = template.GroupVersionKind(), template.GetNamespace(), delivery.Encode(template)
+	w.Type, w.Template = template.GroupVersionKind(), delivery.Encode(template)
 	isNamespace := w.Type.GroupKind() == coreNamespace
 	// Every cluster has "default" and will not part with it, but it takes a FederatedNamespace like any other.
 	isDefault := isNamespace && object.Name == metav1.NamespaceDefault

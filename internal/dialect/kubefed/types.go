@@ -15,12 +15,13 @@ import (
 
 	"muster.dev/muster/api/kubefed"
 	"muster.dev/muster/api/muster"
-	"muster.dev/muster/internal/core/binding"
+	"muster.dev/muster/internal/core/wire"
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/fleet"
 	"muster.dev/muster/internal/hub"
 	"muster.dev/muster/internal/kube"
 	"muster.dev/muster/internal/mirror"
+	"muster.dev/muster/internal/text"
 )
 
 const (
@@ -137,7 +138,7 @@ func (d *Dialect) tend(ctx context.Context, config *typeConfig, last *attempt) e
 	}
 	next := config.FederatedTypeConfig
 	next.Status = typeStatus(&next, d.serve(ctx, config, last), presenceIn(d.Fleet.Snapshot(), config.Spec.TargetType.GroupVersionKind()))
-	if binding.SameJSON(config.Status, next.Status) {
+	if wire.Equal(config.Status, next.Status) {
 		return nil
 	}
 	_, err := d.types.Wrote(resource.Update(ctx, config.Name, next, "status"))
@@ -176,7 +177,7 @@ func typeStatus(config *kubefed.FederatedTypeConfig, problem error, entries []ku
 		TargetTypeOverallStatus: kubefed.NotPresentInAllClusters, TargetTypeClusterStatus: entries,
 	}
 	if problem != nil {
-		status.Message = workload.Excerpt(problem.Error())
+		status.Message = text.Excerpt(problem.Error())
 	} else if config.Spec.Propagation == kubefed.Enabled {
 		status.PropagationController = kubefed.Running
 		if config.Spec.StatusCollection != kubefed.Disabled {

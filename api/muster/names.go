@@ -38,3 +38,6 @@ const EvacuateAnnotation = "muster.dev/evacuate"
 
 // NamespacesAnnotation on a Cluster lists with commas the only namespaces in which the hub's credential has rights.
 const NamespacesAnnotation = "muster.dev/namespaces"
+
+// ReasonNameClash is that of the Ready condition of a registration whose name an older one holds. It says nothing of the member.
+const ReasonNameClash = "NameClash"

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"muster.dev/muster/api/karmada/cluster"
+	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/kube"
 	"muster.dev/muster/internal/metrics"
 )
@@ -105,7 +106,7 @@ func (f *Fleet) reportClashes(ctx context.Context, name string) error {
 	var errs error
 	for _, loser := range losers {
 		message := fmt.Sprintf("an older %s has the name %s; delete one of the two", kinds[0], name)
-		errs = errors.Join(errs, loser.Report(ctx, Standing{Ready: readyCondition(loser.Stored.Ready, false, "NameClash", message)}))
+		errs = errors.Join(errs, loser.Report(ctx, Standing{Ready: readyCondition(loser.Stored.Ready, false, muster.ReasonNameClash, message)}))
 	}
 	return errs
 }

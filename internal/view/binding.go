@@ -27,6 +27,8 @@ type record struct {
 	deleted  bool
 	// steered is true while the engine has yet to hear a request about the rollout.
 	steered bool
+	// finished names the clusters in which a run has ended, which no silence undoes.
+	finished []string
 }
 
 func digestBinding(raw json.RawMessage) (*record, error) {
@@ -56,6 +58,9 @@ func recordOf(binding *work.ResourceBinding) *record {
 		r.Copies[i] = Copy{
 			Cluster: entry.ClusterName, Verdict: entry.Verdict, Replicas: entry.Replicas,
 			Generation: entry.TemplateGeneration, LastSeen: entry.LastSeen, Overrides: entry.Overrides,
+		}
+		if entry.Finished {
+			r.finished = append(r.finished, entry.ClusterName)
 		}
 	}
 	return r
@@ -121,11 +126,13 @@ type present struct {
 	unreadable error
 	// policyChanged is true when the binding's policy has been edited or deleted.
 	policyChanged bool
+	// silent are the members that are not ready, by name.
+	silent map[string]*Cluster
 }
 
 // check returns the workload as far as its binding still describes it.
 func (r *record) check(now present) Workload {
-	w := r.Workload
+	w := r.heeding(now.silent)
 	if now.object != nil {
 		w.Generation, w.Created = now.object.generation, now.object.created
 	}
@@ -140,6 +147,29 @@ func (r *record) check(now present) Workload {
 		return w.pending("its rollout")
 	case now.unreadable != nil:
 		return w.withoutHealthy(muster.Unknown.Because(ReasonUnverified, "its binding says Healthy, but may be out of date: %v", now.unreadable))
+	}
+	return w
+}
+
+// heeding withdraws the good news of silent members. The engine does that too, but one workload at a time.
+func (r *record) heeding(silent map[string]*Cluster) Workload {
+	w := r.Workload
+	for i, c := range r.Copies {
+		member := silent[c.Cluster]
+		if member == nil || c.State != muster.Healthy || slices.Contains(r.finished, c.Cluster) {
+			continue
+		}
+		c.Verdict, c.LastSeen = muster.Unknown.Because(member.Reason, "%s", member.Message), member.LastSeen
+		w.Copies = slices.Clone(w.Copies)
+		w.Copies[i] = c
+		if c.Replicas != nil && w.Replicas != nil {
+			w.Replicas = new(*w.Replicas)
+			w.Replicas.Ready -= c.Replicas.Ready
+			w.Replicas.Available -= c.Replicas.Available
+		}
+		if c.State.WorseThan(w.State) {
+			w.Verdict = c.State.Because(c.Reason, "%s: %s", c.Cluster, c.Message)
+		}
 	}
 	return w
 }

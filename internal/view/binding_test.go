@@ -64,6 +64,29 @@ func TestABindingCountsOnlyWhileItDescribesTheObject(t *testing.T) {
 	}
 }
 
+func TestAMembersSilenceShowsBeforeItReachesTheBinding(t *testing.T) {
+	in := func(cluster string, finished bool) work.ClusterStatus {
+		return work.ClusterStatus{
+			ClusterName: cluster, Verdict: muster.Verdict{State: muster.Healthy}, Finished: finished,
+			Replicas: &muster.Replicas{Desired: 2, Ready: 2, Available: 2},
+		}
+	}
+	r := bound(in("east", false), in("north", true), in("west", false))
+	r.Replicas = &muster.Replicas{Desired: 6, Ready: 6, Available: 6}
+	lost := &Cluster{Reason: "NoAnswer", Message: "it does not answer in time", LastSeen: &metav1.Time{}}
+	w := r.check(present{object: &hubObject{uid: "u", digest: "d"}, silent: map[string]*Cluster{"north": lost, "west": lost}})
+
+	if got, want := verdicts(w), []string{"Unknown/NoAnswer", "Healthy/", "Healthy/", "Unknown/NoAnswer"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	if want := (muster.Replicas{Desired: 6, Ready: 4, Available: 4}); *w.Replicas != want || w.Copies[2].LastSeen == nil {
+		t.Errorf("got %+v, last seen %v; want %+v and a time", *w.Replicas, w.Copies[2].LastSeen, want)
+	}
+	if r.Replicas.Ready != 6 || r.Copies[2].State != muster.Healthy {
+		t.Error("the shared record was changed")
+	}
+}
+
 func verdicts(w Workload) []string {
 	all := []string{string(w.State) + "/" + w.Reason}
 	for _, c := range w.Copies {

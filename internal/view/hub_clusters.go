@@ -20,9 +20,32 @@ import (
 	"muster.dev/muster/internal/kube"
 )
 
+func (w *hubWatch) followClusters(ctx context.Context) (karmada, federated *collection[Cluster]) {
+	return follow(ctx, w.session, scope{resource: cluster.Clusters}, digestCluster),
+		follow(ctx, w.session, scope{resource: kubefed.Clusters, namespace: kubefed.SystemNamespace}, digestCluster)
+}
+
+// silentMembers returns those that are known not to be ready. A user who may not list members has only the bindings to go by.
+func (w *hubWatch) silentMembers(ctx context.Context) (map[string]*Cluster, error) {
+	karmada, federated := w.followClusters(ctx)
+	silent := map[string]*Cluster{}
+	for _, members := range []*collection[Cluster]{karmada, federated} {
+		if err := members.await(ctx); apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		for _, member := range members.All() {
+			if member.Ready == metav1.ConditionFalse && member.Reason != muster.ReasonNameClash {
+				silent[member.Name] = member
+			}
+		}
+	}
+	return silent, nil
+}
+
 func (w *hubWatch) readClusters(ctx context.Context, snapshot *Snapshot) error {
-	karmada := follow(ctx, w.session, scope{resource: cluster.Clusters}, digestCluster)
-	federated := follow(ctx, w.session, scope{resource: kubefed.Clusters, namespace: kubefed.SystemNamespace}, digestCluster)
+	karmada, federated := w.followClusters(ctx)
 	karmadaErr, federatedErr := karmada.await(ctx), federated.await(ctx)
 	switch {
 	case apierrors.IsNotFound(karmadaErr) && apierrors.IsNotFound(federatedErr):

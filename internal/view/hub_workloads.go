@@ -73,12 +73,17 @@ func (w *hubWatch) addWorkloads(ctx context.Context, snapshot *Snapshot, records
 	if err != nil {
 		return err
 	}
+	silent, err := w.silentMembers(ctx)
+	if err != nil {
+		return err
+	}
 	listed := map[workload.Key]bool{}
 	for _, r := range records {
 		now, err := w.presentOf(ctx, snapshot, r, objects[r.kind()])
 		if err != nil {
 			return err
 		}
+		now.silent = silent
 		listed[workload.Key{GroupKind: r.kind().GroupKind(), Namespace: r.Namespace, Name: r.Name}] = true
 		listed[workload.Key{GroupKind: r.copyKind().GroupKind(), Namespace: r.Namespace, Name: r.Name}] = true
 		if w.query.Selector == nil || now.object != nil && w.query.selects(now.object.labels) {

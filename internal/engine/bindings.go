@@ -99,7 +99,10 @@ func (b *bindings) drop(ctx context.Context, stored *work.ResourceBinding) error
 	var err error
 	if slices.Contains(stored.Finalizers, muster.BindingFinalizer) {
 		released := *stored
-		released.Finalizers = slices.DeleteFunc(slices.Clone(stored.Finalizers), func(f string) bool { return f == muster.BindingFinalizer })
+		// A hub's garbage collector does not follow bindings, and so would never lift its own two.
+		released.Finalizers = slices.DeleteFunc(slices.Clone(stored.Finalizers), func(f string) bool {
+			return f == muster.BindingFinalizer || f == metav1.FinalizerDeleteDependents || f == metav1.FinalizerOrphanDependents
+		})
 		stored, err = b.put(ctx, released)
 	}
 	if err == nil && stored.DeletionTimestamp == nil {

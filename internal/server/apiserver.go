@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"slices"
 	"sync/atomic"
 	"time"
 	_ "unsafe" // for go:linkname
@@ -14,6 +15,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	apiversion "k8s.io/apimachinery/pkg/version"
+	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/endpoints/filters"
 	genericserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/apiserver/pkg/server/healthz"
@@ -41,6 +43,7 @@ const (
 // apiServer is kube-apiserver, assembled but not yet running.
 type apiServer struct {
 	run      func(context.Context) error
+	handler  http.Handler
 	loopback *rest.Config
 	tokens   tokens
 	ready    atomic.Bool
@@ -65,6 +68,7 @@ func (s *Server) newAPIServer(ctx context.Context, opts Options, listener net.Li
 		if opts.Role == Hub {
 			s.store.admitWithin(opts.Room).addTo(generic)
 			AdmitFunc(s.store.admitDefinition).addTo(generic)
+			generic.AdmissionControl = admission.NewChainHandler(generic.AdmissionControl, leanBindings{admission.NewHandler(admission.Create)})
 		}
 		opts.Admit.addTo(generic)
 	}
@@ -96,7 +100,7 @@ func (s *Server) newAPIServer(ctx context.Context, opts Options, listener net.Li
 	if err != nil {
 		return nil, err
 	}
-	a.run = prepared.Run
+	a.run, a.handler = prepared.Run, chain.GenericAPIServer.Handler
 	return a, nil
 }
 
@@ -139,7 +143,7 @@ func (s *Server) apiServerOptions(ctx context.Context, opts Options, listener ne
 	}
 	args := s.commonArgs()
 	if opts.Role == Hub {
-		args = append(args, cargoArgs()...)
+		args = slices.Concat(args, cargoArgs(), s.thriftArgs())
 		o.Admission.GenericAdmission.DefaultOffPlugins = pluginsOffForCargo()
 	} else {
 		args = append(args, "--service-cluster-ip-range=10.96.0.0/16")
@@ -202,7 +206,7 @@ func (s *Server) commonArgs() []string {
 func (a *apiServer) configFor(user string) *rest.Config {
 	return &rest.Config{
 		Host:               a.loopback.Host,
-		TLSClientConfig:    a.loopback.TLSClientConfig,
+		Transport:          inProcess{a.handler},
 		BearerToken:        a.tokens[user],
 		QPS:                -1,
 		DisableCompression: true,

@@ -105,7 +105,7 @@ func (h *housekeeping) collectGarbage(ctx context.Context) error {
 	started := make(chan struct{})
 	close(started)
 	collector, err := garbagecollector.NewGarbageCollector(ctx, h.client, h.metadata, mapper,
-		garbagecollector.DefaultIgnoredResources(), outlineInformers{h.outlines}, started)
+		uncollected(), outlineInformers{h.outlines}, started)
 	if err != nil {
 		return err
 	}

@@ -22,13 +22,15 @@ func TestMain(m *testing.M) { harness.Main(m) }
 
 // TestOperations has one fleet for all of its parts. The last one moves the hub away.
 func TestOperations(t *testing.T) {
+	issuer := startIssuer(t)
 	fleet := harness.New(t, sandbox.Options{
 		Members: []sandbox.Member{{Name: "east"}, {Name: "west", Bare: true}},
-		HubArgs: []string{"--hub-id=first", "--log-format=json"},
+		HubArgs: []string{"--hub-id=first", "--log-format=json", "--apiserver-arg=--authentication-config=" + issuer.config},
 	})
 	if !t.Run("scripts", func(t *testing.T) { fleet.RunAlone(t, "testdata") }) {
 		return // the hub may be down
 	}
+	t.Run("oidc", func(t *testing.T) { checkLogin(t, fleet, issuer) })
 	t.Run("log", func(t *testing.T) { checkLog(t, fleet.Log(sandbox.Hub)) })
 	t.Run("alerts", func(t *testing.T) { checkAlerts(t, fleet) })
 	t.Run("replicas", func(t *testing.T) { checkReplicas(t, fleet) })

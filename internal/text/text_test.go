@@ -22,9 +22,9 @@ func TestPlain(t *testing.T) {
 
 func TestExcerpt(t *testing.T) {
 	for in, want := range map[string]string{
-		" one\n\ttwo \x1b[2J\u202e": "one two [2J",
-		strings.Repeat("x", 512):    strings.Repeat("x", 512),
-		strings.Repeat("東", 200):    strings.Repeat("東", 169) + "…",
+		"\a one\n\ttwo \x1b[2J\u202e": "one two [2J",
+		strings.Repeat("x", 512):      strings.Repeat("x", 512),
+		strings.Repeat("東", 200):      strings.Repeat("東", 169) + "…",
 	} {
 		if got := Excerpt(in); got != want {
 			t.Errorf("Excerpt(%q) = %q, want %q", in, got, want)

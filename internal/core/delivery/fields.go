@@ -32,9 +32,9 @@ func SplitFields(object json.RawMessage) (rest json.RawMessage, owned Fields, er
 				Subresource string                            `json:"subresource"`
 				FieldsV1    jsontext.Value                    `json:"fieldsV1"`
 			} `json:"managedFields,omitzero"`
-			Rest jsontext.Value `json:",embed"`
+			Rest jsontext.Value `json:",embed"` //nolint:staticcheck // an option of jsonv2
 		} `json:"metadata"`
-		Rest jsontext.Value `json:",embed"`
+		Rest jsontext.Value `json:",embed"` //nolint:staticcheck // an option of jsonv2
 	}
 	if err := jsonv2.Unmarshal(object, &parts, wire.Lenient); err != nil {
 		return nil, owned, err

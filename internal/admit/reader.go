@@ -20,6 +20,8 @@ import (
 // MaxMembers keeps a binding, which has an entry for each member, within what the store takes.
 const MaxMembers = 1000
 
+const nearMaxMembers = MaxMembers - 20
+
 var registrations = []schema.GroupVersionResource{cluster.Clusters, kubefed.Clusters}
 
 // Reader reads the hub for the checks, which are installed before there is a hub to read.
@@ -49,21 +51,30 @@ func (r *Reader) roomForMember(ctx context.Context) error {
 	if clients == nil {
 		return errStarting
 	}
-	var members int64
+	// An exact count waits for the server's cache to catch up, which is worth it only near the limit.
+	members, err := countMembers(ctx, clients, metav1.ListOptions{ResourceVersion: "1", ResourceVersionMatch: metav1.ResourceVersionMatchNotOlderThan})
+	if err != nil || members >= nearMaxMembers {
+		members, err = countMembers(ctx, clients, metav1.ListOptions{})
+	}
+	if err == nil && members >= MaxMembers {
+		return fmt.Errorf("the hub has %d members, which is its limit; unjoin one, or run a second hub", members)
+	}
+	return err
+}
+
+func countMembers(ctx context.Context, clients *hub.Clients, options metav1.ListOptions) (members int64, err error) {
+	options.Limit = 1
 	for _, resource := range registrations {
 		// One that is outside KubeFed's namespace registers nothing, and must not use up the room.
 		namespace := ""
 		if resource == kubefed.Clusters {
 			namespace = kubefed.SystemNamespace
 		}
-		page, err := clients.JSON.Resource(resource, namespace).List(ctx, metav1.ListOptions{Limit: 1})
+		page, err := clients.JSON.Resource(resource, namespace).List(ctx, options)
 		if err != nil && !apierrors.IsNotFound(err) {
-			return fmt.Errorf("counting the members: %w", err)
+			return 0, fmt.Errorf("counting the members: %w", err)
 		}
 		members += int64(len(page.Items)) + ptr.Deref(page.RemainingItemCount, 0)
 	}
-	if members >= MaxMembers {
-		return fmt.Errorf("the hub has %d members, which is its limit; unjoin one, or run a second hub", members)
-	}
-	return nil
+	return members, nil
 }

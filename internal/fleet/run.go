@@ -20,8 +20,9 @@ import (
 
 const (
 	reporters = 4
-	// Copies that no binding names are looked for this often.
-	unclaimedPeriod = 10 * time.Second
+	// Copies that no binding names are looked for this often, and less often in a member that has thousands.
+	unclaimedPeriod  = 10 * time.Second
+	unclaimedPerCopy = 10 * time.Millisecond
 )
 
 // Run connects the members and keeps their registrations' status, until ctx ends.
@@ -52,7 +53,7 @@ func (f *Fleet) tend(ctx context.Context, name string) error {
 		metrics.MemberReady.Delete(map[string]string{"cluster": name})
 		return nil
 	}
-	f.queue.AddAfter(name, unclaimedPeriod)
+	f.queue.AddAfter(name, max(unclaimedPeriod, time.Duration(m.Link.Copies())*unclaimedPerCopy))
 	m.Link.WantCapacity(f.wantsCapacity.Load())
 	errs := f.reportClashes(ctx, name)
 	if f.connect(ctx, m) || m.Status.Trying || m.Status != m.Link.Status() {

@@ -135,6 +135,16 @@ func explainWatch(served kube.Type, health mirror.Health) *workload.Silence {
 	return &silence
 }
 
+// Copies is the number of copies that are being watched.
+func (m *Member) Copies() (n int) {
+	if s := m.session.Load(); s != nil {
+		for _, w := range s.allWatches() {
+			n += w.copies.Len()
+		}
+	}
+	return n
+}
+
 // Unclaimed lists the copies of watched types that carry this hub's identity and that no binding names.
 // It reports false while that cannot be told.
 func (m *Member) Unclaimed() (names []string, known bool) {

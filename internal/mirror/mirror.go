@@ -118,6 +118,16 @@ func (m *Mirror[T]) All() []*T {
 	return all
 }
 
+// Len is the number of objects.
+func (m *Mirror[T]) Len() (n int) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	for _, named := range m.objects {
+		n += len(named)
+	}
+	return n
+}
+
 func appendValues[T any](values []*T, named map[string]entry[T]) []*T {
 	for _, entry := range named {
 		values = append(values, entry.value)

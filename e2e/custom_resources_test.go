@@ -19,7 +19,9 @@ func TestClusterAPI(t *testing.T) {
 	if folder == "" {
 		t.Skip("MUSTER_TESTDATA does not name a folder with compat/cluster-api/crds")
 	}
-	runWithFiles(t, "testdata/custom/cluster_api.txtar", filepath.Join(folder, "compat", "cluster-api", "crds"))
+	definitions := filepath.Join(folder, "compat", "cluster-api", "crds")
+	runWithFiles(t, "testdata/custom/cluster_api.txtar", definitions)
+	runWithFiles(t, "testdata/custom/cluster_api_v1beta1.txtar", definitions)
 }
 
 // runWithFiles runs a script alone, with a folder's manifests in its files/.

@@ -45,6 +45,7 @@ func checkReplicas(t *testing.T, fleet *harness.Fleet) {
 	reachEast := pullEast(t, fleet, replicas)
 	leader := takeLeader(t, &replicas)
 	reachEast(leader)
+	approve := gateRollout(t, leader, west)
 	copies := func(ctx context.Context) []corev1.ConfigMap {
 		return must(west.CoreV1().ConfigMaps(namespace).List(ctx, metav1.ListOptions{})).Items
 	}
@@ -82,6 +83,7 @@ func checkReplicas(t *testing.T, fleet *harness.Fleet) {
 	// It still serves the API, and the new leader delivers what it takes.
 	check(paused.CoreV1().ConfigMaps(namespace).Delete(ctx, "c000", metav1.DeleteOptions{}))
 	await(t, "the deletion", func(ctx context.Context) bool { return len(copies(ctx)) == burst-1 })
+	approve(last)
 	muster(t, "Saved", "backup", filepath.Join(t.TempDir(), "hub.backup"), "--kubeconfig", last.kubeconfig())
 }
 

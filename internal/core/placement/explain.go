@@ -30,7 +30,7 @@ var (
 	roomless     = &reason{"has no room", "have no room"}
 	cramped      = &reason{"has too little room", "have too little room between them"}
 	ungrouped    = &reason{"lacks the field or label to spread by", "lack the field or label to spread by"}
-	unspreadable = &reason{"cannot meet the spread constraints", "cannot meet the spread constraints"}
+	unspreadable = &reason{"cannot meet all the spread constraints at once", "cannot meet all the spread constraints at once"}
 	outspread    = &reason{"is beyond maxGroups", "are beyond maxGroups"}
 	shareless    = &reason{"gets no replicas", "get no replicas"}
 	otherGroup   = &reason{"is in another group", "are in another group"}
@@ -90,12 +90,12 @@ func (r *run) unknownNames() []string {
 }
 
 type tally struct {
-	entries  map[*reason]*work.PassedOver
+	entries  map[reason]*work.PassedOver
 	allNames bool
 }
 
 func (r *run) tally(withUnselected bool) tally {
-	t := tally{map[*reason]*work.PassedOver{}, r.Exhaustive}
+	t := tally{map[reason]*work.PassedOver{}, r.Exhaustive}
 	if withUnselected {
 		for i := range r.all {
 			if m := &r.all[i]; !m.selected && m.target == nil {
@@ -119,10 +119,10 @@ func (r *run) tally(withUnselected bool) tally {
 }
 
 func (t tally) add(why *reason, cluster string) {
-	entry := t.entries[why]
+	entry := t.entries[*why]
 	if entry == nil {
 		entry = &work.PassedOver{Reason: why.one}
-		t.entries[why] = entry
+		t.entries[*why] = entry
 	} else {
 		entry.Reason = why.many
 	}

@@ -237,9 +237,9 @@ func TestRefusals(t *testing.T) {
 	*w.Replicas = 6
 	w.wantRefusal("a:3 b:3", `0/2 clusters fit: 2 have no weight; no cluster is named "aa"`)
 	w.policy("placement: {spreadConstraints: [{minGroups: 3}]}")
-	w.wantRefusal("a:3 b:3", "0/2 clusters fit: 2 cannot meet the spread constraints")
+	w.wantRefusal("a:3 b:3", "0/2 clusters fit: 2 make only 2 of the 3 groups needed by cluster")
 	w.cluster("a").Evacuating = true
-	w.wantRefusal("b:6", "0/2 clusters fit: 1 cannot meet the spread constraints, 1 is being evacuated")
+	w.wantRefusal("b:6", "0/2 clusters fit: 1 is being evacuated, 1 makes only 1 of the 3 groups needed by cluster")
 
 	w = newWorld(t, 6, "a", "b", "c").policy("placement: {%s}", dynamic)
 	w.room(0, 2, 2)

@@ -2,6 +2,7 @@ package placement
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"muster.dev/muster/api/karmada/policy"
@@ -44,8 +45,24 @@ func (r *run) spread(slots []*slot) []*slot {
 			return chosen
 		}
 	}
-	explain(slots, unspreadable)
+	explain(slots, shortfall(constraints, slots))
 	return nil
+}
+
+// shortfall names the first minimum that all the slots together fall short of. Without one, the constraints conflict.
+func shortfall(constraints []policy.SpreadConstraint, slots []*slot) *reason {
+	all := newChoice(constraints)
+	for _, s := range slots {
+		all.add(s)
+	}
+	for i, c := range constraints {
+		if all.used(i) < c.MinGroups {
+			by := cmp.Or(c.SpreadByLabel, string(c.SpreadByField), string(policy.FieldCluster))
+			groups := fmt.Sprintf(" only %d of the %d groups needed by %s", all.used(i), c.MinGroups, by)
+			return &reason{"makes" + groups, "make" + groups}
+		}
+	}
+	return unspreadable
 }
 
 func (r *run) chooseWithFailing(constraints []policy.SpreadConstraint, slots []*slot) []*slot {
@@ -105,10 +122,7 @@ func largestFirst(constraints []policy.SpreadConstraint, slots []*slot) []*slot 
 
 // choose meets the minimums from the pools in turn, and then adds every slot that the maximums allow.
 func choose(constraints []policy.SpreadConstraint, all []*slot, pools ...[]*slot) []*slot {
-	c := choice{constraints: constraints, groups: make([]map[string]bool, len(constraints))}
-	for i := range c.groups {
-		c.groups[i] = map[string]bool{}
-	}
+	c := newChoice(constraints)
 	for _, s := range all {
 		s.needed = false
 	}
@@ -141,6 +155,14 @@ type choice struct {
 	constraints []policy.SpreadConstraint
 	groups      []map[string]bool
 	slots       []*slot
+}
+
+func newChoice(constraints []policy.SpreadConstraint) choice {
+	c := choice{constraints: constraints, groups: make([]map[string]bool, len(constraints))}
+	for i := range c.groups {
+		c.groups[i] = map[string]bool{}
+	}
+	return c
 }
 
 func (c *choice) used(i int) int {

@@ -99,6 +99,16 @@ func (d *dependencies) declare(id string, u *user, wake func(...workload.Key)) (
 	return true
 }
 
+// moved notes the clusters that a workload's binding now names. Its dependencies leave a cluster only after it has.
+func (d *dependencies) moved(id string, clusters []string, wake func(...workload.Key)) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if u := d.users[id]; u != nil {
+		u.clusters = clusters
+	}
+	wake(d.followers[id].UnsortedList()...)
+}
+
 // settle lets the objects go that a workload, now Healthy, no longer names.
 func (d *dependencies) settle(id string, wake func(...workload.Key)) {
 	d.mu.Lock()

@@ -227,6 +227,9 @@ func (d *dispatch) writeBinding(ctx context.Context, next *work.ResourceBinding)
 	if err != nil {
 		return fmt.Errorf("write its binding: %w", err)
 	}
+	if named := written.Spec.Named(); !slices.Equal(named, d.stored.Spec.Named()) {
+		d.dependencies.moved(d.bindingID(), named, d.wakeAll)
+	}
 	d.stored, d.memo.carried = written, nil
 	for _, cluster := range d.departed {
 		d.members.Member(cluster).Link.Forget(d.slot())

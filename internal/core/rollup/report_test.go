@@ -113,7 +113,7 @@ func TestMessageDoesNotGrowWithTheFleet(t *testing.T) {
 		observations = append(observations, seen(fmt.Sprintf("c%03d", i), silent, func(o *workload.Observation) { o.Silence.Message = strings.Repeat("é", 9000) }))
 	}
 	message := Report(observations, nil).Message
-	if len(message) > 600 || !strings.HasPrefix(message, "c000: é") || !strings.HasSuffix(message, "é... (and 999 more Unknown)") {
+	if len(message) > 600 || !strings.HasPrefix(message, "c000: é") || !strings.HasSuffix(message, "é… (and 999 more Unknown)") {
 		t.Errorf("got %d bytes: %s", len(message), message)
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -17,9 +18,10 @@ import (
 func (b *bench) measureRest(ctx context.Context) error {
 	const span = time.Minute
 	progress("Watching the hub at rest for %s", span)
+	profiled := b.startProfile(ctx, "rest", span/2)
 	before, err := b.usage()
 	if err == nil {
-		err = sleep(ctx, span)
+		err = errors.Join(sleep(ctx, span), profiled())
 	}
 	if err != nil {
 		return err

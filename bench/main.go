@@ -35,7 +35,7 @@ func main() {
 	flag.IntVar(&o.pods, "pods", 0, "also measure the hub's memory with this many unmanaged pods in a member")
 	flag.IntVar(&o.shared, "shared-members", 0, "measure a fleet of this many members instead, which share one API server behind a proxy")
 	flag.StringVar(&o.binary, "muster", "", "muster binary to run (default: build it)")
-	flag.StringVar(&o.profile, "profile", "", "folder for CPU and heap profiles of the hub during the burst")
+	flag.StringVar(&o.profile, "profile", "", "folder for CPU and heap profiles of the hub and a member")
 	flag.StringVar(&o.hub, "hub-kubeconfig", "", "measure this hub instead of starting one")
 	flag.Func("member-kubeconfig", "`NAME=FILE` of a member of that hub, which must run no Deployment controller; may be repeated", func(value string) error {
 		name, file, ok := strings.Cut(value, "=")

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"time"
 
 	"github.com/prometheus/procfs"
+	"golang.org/x/sync/errgroup"
 
 	"muster.dev/muster/internal/sandbox"
 )
@@ -40,23 +40,23 @@ func (b *bench) usage() (usage, error) {
 	}, errors.Join(statusErr, statErr)
 }
 
-// startProfile profiles the hub for about as long as the burst should take. The function that it returns waits for that.
-func (b *bench) startProfile(ctx context.Context) func() error {
+// startProfile profiles the hub and a member for a while. The function that it returns waits for that.
+func (b *bench) startProfile(ctx context.Context, phase string, d time.Duration) func() error {
+	var group errgroup.Group
 	if b.profile == "" {
-		return func() error { return nil }
+		return group.Wait
 	}
-	save := func(kind string, seconds int) error {
-		request := b.hub.Typed.RESTClient().Get().AbsPath("/debug/pprof", kind)
-		if seconds > 0 {
-			request = request.Param("seconds", strconv.Itoa(seconds))
+	for role, s := range map[string]*server{"hub": b.hub, "member": b.members[0]} {
+		save := func(kind, path, query string) error {
+			data, err := s.Typed.RESTClient().Get().RequestURI("/debug/pprof/" + path + query).DoRaw(ctx)
+			if err != nil {
+				return fmt.Errorf("profile %s: %w", s.name, err)
+			}
+			return errors.Join(os.MkdirAll(b.profile, 0o750), os.WriteFile(filepath.Join(b.profile, phase+"-"+role+"-"+kind+".prof"), data, 0o600))
 		}
-		data, err := request.DoRaw(ctx)
-		if err != nil {
-			return fmt.Errorf("profile the hub: %w", err)
-		}
-		return errors.Join(os.MkdirAll(b.profile, 0o750), os.WriteFile(filepath.Join(b.profile, kind+".prof"), data, 0o600))
+		group.Go(func() error {
+			return errors.Join(save("cpu", "profile", fmt.Sprintf("?seconds=%.0f", d.Seconds()+1)), save("heap", "heap", ""))
+		})
 	}
-	done := make(chan error, 1)
-	go func() { done <- save("profile", int(1.5*b.direct.Seconds())+1) }()
-	return func() error { return errors.Join(<-done, save("heap", 0)) }
+	return group.Wait
 }

@@ -115,9 +115,6 @@ func (b *bench) startFleet(ctx context.Context) error {
 	if b.shared > 0 {
 		options.Members, options.HubArgs = sandbox.Members(1), []string{"--silence-after=" + silenceFor(b.shared).String()}
 	}
-	if b.profile != "" {
-		options.HubArgs = append(options.HubArgs, "--apiserver-arg=--profiling=true")
-	}
 	for i := range options.Members {
 		options.Members[i].Bare = true
 	}

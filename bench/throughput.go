@@ -120,7 +120,7 @@ func (b *bench) measureBurst(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	profiled := b.startProfile(ctx)
+	profiled := b.startProfile(ctx, "burst", 2*b.direct)
 
 	started := time.Now()
 	var edits []time.Duration

@@ -28,8 +28,8 @@ func (b *bench) measureLargeFleet(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer proxy.Close()
-	defer proxy.CloseClientConnections()
+	// The proxy's own Close would wait for the hub's watches to end.
+	defer proxy.Config.Close()
 	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: proxy.Certificate().Raw})
 
 	progress("Registering %d members", b.shared)

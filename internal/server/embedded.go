@@ -41,6 +41,8 @@ func startEmbedded(dir string, fsync bool, failed func(error)) (*embedded, error
 	// With no peers, an election is only a delay, and a log kept for slow followers only takes memory.
 	config.TickMs, config.ElectionMs = 50, 250
 	config.SnapshotCatchUpEntries = 100
+	// Each end of gRPC stops reading while it has 100 control frames to send. With more streams and a full pipe, both would for good.
+	config.MaxConcurrentStreams = 32
 
 	etcd, err := embed.StartEtcd(config)
 	if err != nil {

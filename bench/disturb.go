@@ -16,9 +16,13 @@ import (
 )
 
 func (b *bench) measureRest(ctx context.Context) error {
-	const span = time.Minute
+	// The hub first gives back the memory of its work. The span is the period of the collections that Go forces.
+	const settling, span = 15 * time.Second, 2 * time.Minute
 	progress("Watching the hub at rest for %s", span)
-	profiled := b.startProfile(ctx, "rest", span/2)
+	if err := sleep(ctx, settling); err != nil {
+		return err
+	}
+	profiled := b.startProfile(ctx, "rest", span/4)
 	before, err := b.usage()
 	if err == nil {
 		err = errors.Join(sleep(ctx, span), profiled())

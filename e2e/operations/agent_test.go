@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"os/exec"
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -37,9 +36,7 @@ func pullEast(t *testing.T, fleet *harness.Fleet, replicas []*replica) func(thro
 		t.Log(&log)
 	})
 
-	must(first.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, metav1.CreateOptions{}))
-	must(first.Discovery().RESTClient().Post().AbsPath("/apis/policy.karmada.io/v1alpha1/namespaces", namespace, "propagationpolicies").
-		Body([]byte(strings.Replace(policy, "west", "east", 1))).DoRaw(ctx))
+	deliverConfigMaps(t, first, namespace, "east")
 	return func(through *replica) {
 		object := must(through.CoreV1().ConfigMaps(namespace).Create(ctx, &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{GenerateName: "c"}}, metav1.CreateOptions{}))
 		await(t, "a copy through the agent", func(ctx context.Context) bool {

@@ -26,8 +26,6 @@ import (
 const (
 	namespace = "burst"
 	burst     = 200
-	policy    = `{"apiVersion": "policy.karmada.io/v1alpha1", "kind": "PropagationPolicy", "metadata": {"name": "all"}, "spec": {
-		"resourceSelectors": [{"apiVersion": "v1", "kind": "ConfigMap"}], "placement": {"clusterAffinity": {"clusterNames": ["west"]}}}}`
 )
 
 // replica is one `muster serve` of several.
@@ -87,14 +85,23 @@ func checkReplicas(t *testing.T, fleet *harness.Fleet) {
 	muster(t, "Saved", "backup", filepath.Join(t.TempDir(), "hub.backup"), "--kubeconfig", last.kubeconfig())
 }
 
+// deliverConfigMaps creates a namespace whose ConfigMaps go to one member.
+func deliverConfigMaps(t *testing.T, hub kubernetes.Interface, namespace, member string) *corev1.Namespace {
+	t.Helper()
+	policy := fmt.Appendf(nil, `{"apiVersion": "policy.karmada.io/v1alpha1", "kind": "PropagationPolicy", "metadata": {"name": "all"}, "spec": {
+		"resourceSelectors": [{"apiVersion": "v1", "kind": "ConfigMap"}], "placement": {"clusterAffinity": {"clusterNames": [%q]}}}}`, member)
+	created := must(hub.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, metav1.CreateOptions{}))
+	must(hub.Discovery().RESTClient().Post().AbsPath("/apis/policy.karmada.io/v1alpha1/namespaces", namespace, "propagationpolicies").Body(policy).DoRaw(t.Context()))
+	return created
+}
+
 // moveToEtcd follows docs/operations.md.
 func moveToEtcd(t *testing.T, fleet *harness.Fleet) []*replica {
 	t.Helper()
 	ctx, old, dir := t.Context(), must(fleet.Client(sandbox.Hub)), t.TempDir()
 	file, etcd := filepath.Join(dir, "hub.backup"), startEtcd(t)
 	shared := append([]string{"--pki-dir", filepath.Join(dir, "pki")}, etcd...)
-	before := must(old.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, metav1.CreateOptions{}))
-	must(old.Discovery().RESTClient().Post().AbsPath("/apis/policy.karmada.io/v1alpha1/namespaces", namespace, "propagationpolicies").Body([]byte(policy)).DoRaw(ctx))
+	before := deliverConfigMaps(t, old, namespace, "west")
 	muster(t, "Saved", "backup", file, "--kubeconfig", fleet.Kubeconfig())
 	check(fleet.Stop(sandbox.Hub))
 

@@ -27,8 +27,7 @@ func gateRollout(t *testing.T, hub *replica, west kubernetes.Interface) (approve
 			return err == nil && c.Data["value"] == value
 		}
 	}
-	must(hub.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: staged}}, metav1.CreateOptions{}))
-	must(raw.Post().AbsPath("/apis/policy.karmada.io/v1alpha1/namespaces", staged, "propagationpolicies").Body([]byte(policy)).DoRaw(ctx))
+	deliverConfigMaps(t, hub, staged, "west")
 	must(raw.Post().AbsPath("/apis/muster.dev/v1alpha1/namespaces", staged, "rolloutpolicies").Body([]byte(rolloutPolicy)).DoRaw(ctx))
 	settings := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "settings"}, Data: map[string]string{"value": "old"}}
 	must(hub.CoreV1().ConfigMaps(staged).Create(ctx, settings, metav1.CreateOptions{}))

@@ -87,6 +87,11 @@ func (s *embedded) skipTo(revision int64) {
 	backend.ForceCommit()
 }
 
+// dial opens a connection through the pipe, whatever the address.
+func (s *embedded) dial(ctx context.Context, _ string) (net.Conn, error) {
+	return s.pipe.DialContext(ctx)
+}
+
 // connect points the API server's etcd clients at the store.
 func (s *embedded) connect(transport *storagebackend.TransportConfig) {
 	// The address is never dialled.

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"net"
 	"strings"
 	"testing"
 	"time"
@@ -19,7 +18,7 @@ func TestThePipeCarriesThousandsOfRequestsAtOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer store.stop()
-	dial := grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return store.pipe.DialContext(ctx) })
+	dial := grpc.WithContextDialer(store.dial)
 	client, err := clientv3.New(clientv3.Config{Endpoints: []string{"http://127.0.0.1:0"}, DialOptions: []grpc.DialOption{dial}, Logger: zap.NewNop()})
 	if err != nil {
 		t.Fatal(err)

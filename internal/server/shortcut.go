@@ -1,8 +1,6 @@
 package server
 
 import (
-	"context"
-	"net"
 	_ "unsafe" // for go:linkname
 
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -20,7 +18,7 @@ var newEtcdClient func(storagebackend.TransportConfig) (*etcdkubernetes.Client, 
 // shortcut has those clients call the embedded etcd directly, which spares each a connection and each write its gRPC.
 // Only the question of etcd's version and size still goes through the pipe.
 func (s *embedded) shortcut() {
-	dial := grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return s.pipe.DialContext(ctx) })
+	dial := grpc.WithContextDialer(s.dial)
 	newEtcdClient = func(config storagebackend.TransportConfig) (*etcdkubernetes.Client, error) {
 		client, err := etcdkubernetes.New(clientv3.Config{Endpoints: config.ServerList, DialOptions: []grpc.DialOption{dial}, Logger: etcdClientLogger})
 		if err != nil {

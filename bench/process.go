@@ -47,15 +47,15 @@ func (b *bench) startProfile(ctx context.Context, phase string, d time.Duration)
 		return group.Wait
 	}
 	for role, s := range map[string]*server{"hub": b.hub, "member": b.members[0]} {
-		save := func(kind, path, query string) error {
-			data, err := s.Typed.RESTClient().Get().RequestURI("/debug/pprof/" + path + query).DoRaw(ctx)
+		save := func(kind, path string) error {
+			data, err := s.Typed.RESTClient().Get().RequestURI("/debug/pprof/" + path).DoRaw(ctx)
 			if err != nil {
 				return fmt.Errorf("profile %s: %w", s.name, err)
 			}
 			return errors.Join(os.MkdirAll(b.profile, 0o750), os.WriteFile(filepath.Join(b.profile, phase+"-"+role+"-"+kind+".prof"), data, 0o600))
 		}
 		group.Go(func() error {
-			return errors.Join(save("cpu", "profile", fmt.Sprintf("?seconds=%.0f", d.Seconds()+1)), save("heap", "heap", ""))
+			return errors.Join(save("cpu", fmt.Sprintf("profile?seconds=%.0f", d.Seconds()+1)), save("heap", "heap"))
 		})
 	}
 	return group.Wait

@@ -104,7 +104,14 @@ func New(tb testing.TB, opts sandbox.Options) *Fleet {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	tb.Cleanup(fleet.Close)
+	tb.Cleanup(func() {
+		fleet.Close()
+		// The folder goes with the test, and with it the only word of why a hub ended.
+		if tb.Failed() {
+			log, _ := os.ReadFile(fleet.Log(sandbox.Hub))
+			tb.Logf("the hub's log:\n%s", log)
+		}
+	})
 	return fleet
 }
 

@@ -48,11 +48,12 @@ func (s *script) markAtRest(ctx context.Context, clusters []string) error {
 	for {
 		var busy []string
 		for _, name := range clusters {
-			now, err := s.currentMark(ctx, name)
+			// In the other order, a deletion that ran between the two reads would show in neither.
+			deleting, err := s.deletingNamespace(ctx, name)
 			if err != nil {
 				return err
 			}
-			deleting, err := s.deletingNamespace(ctx, name)
+			now, err := s.currentMark(ctx, name)
 			if err != nil {
 				return err
 			}

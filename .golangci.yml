@@ -34,14 +34,14 @@ linters:
         core-layer:
           files: ["**/internal/core/**", "!$test"]
           list-mode: lax
-          allow: [muster.dev/muster/api, muster.dev/muster/internal/core, muster.dev/muster/internal/text]
+          allow: [muster.dev/muster/api, muster.dev/muster/internal/core]
           deny:
             - {pkg: muster.dev/muster, desc: core imports no layer above it}
         embedding:
-          files: ["!**/internal/server/**", "!**/internal/sandbox/**", "!$test"]
+          files: ["!**/internal/hub/**", "!**/internal/sandbox/**", "!$test"]
           deny:
-            - {pkg: k8s.io/kubernetes, desc: only server and sandbox embed Kubernetes}
-            - {pkg: go.etcd.io, desc: only server and sandbox embed etcd}
+            - {pkg: k8s.io/kubernetes, desc: only hub and sandbox embed Kubernetes}
+            - {pkg: go.etcd.io, desc: only hub and sandbox embed etcd}
         cobra:
           files: ["!**/internal/cli/**"]
           deny:

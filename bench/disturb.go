@@ -11,7 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"muster.dev/muster/internal/hub"
+	"muster.dev/muster/internal/engine/hubcache"
 	"muster.dev/muster/internal/sandbox"
 )
 
@@ -118,7 +118,7 @@ func (b *bench) measureUnmanagedPods(ctx context.Context) error {
 	}
 	progress("Creating %d pods in %s", b.pods, member.name)
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default"}}
-	if _, err := hub.Ensure(ctx, member.Typed.CoreV1().ServiceAccounts(b.namespace), account); err != nil {
+	if _, err := hubcache.Ensure(ctx, member.Typed.CoreV1().ServiceAccounts(b.namespace), account); err != nil {
 		return err
 	}
 	err = inParallel(ctx, b.pods, func(ctx context.Context, i int) error {

@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"muster.dev/muster/internal/hub"
+	"muster.dev/muster/internal/engine/hubcache"
 	"muster.dev/muster/internal/sandbox"
 )
 
@@ -40,7 +40,7 @@ type bench struct {
 type server struct {
 	name   string
 	config *rest.Config
-	hub.Clients
+	hubcache.Clients
 	// seen follows the Deployments in the run's namespace.
 	seen *observer
 }
@@ -49,7 +49,7 @@ func dial(name string, config *rest.Config, err error) (*server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	clients, err := hub.Dial(config)
+	clients, err := hubcache.Dial(config)
 	return &server{name: name, config: config, Clients: clients}, err
 }
 
@@ -154,6 +154,6 @@ func (b *bench) measureStart(ctx context.Context, dir string) error {
 func (b *bench) directNamespace() string { return b.namespace + "-direct" }
 
 func (s *server) createNamespace(ctx context.Context, name string) error {
-	_, err := hub.Ensure(ctx, s.Typed.CoreV1().Namespaces(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
+	_, err := hubcache.Ensure(ctx, s.Typed.CoreV1().Namespaces(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
 	return err
 }

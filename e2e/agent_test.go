@@ -23,11 +23,11 @@ import (
 	"muster.dev/muster/api/karmada/cluster"
 	"muster.dev/muster/e2e/harness"
 	"muster.dev/muster/internal/agent"
-	"muster.dev/muster/internal/enroll"
-	"muster.dev/muster/internal/hub"
+	"muster.dev/muster/internal/client/join"
+	"muster.dev/muster/internal/engine/hubcache"
+	"muster.dev/muster/internal/hub/gateway"
 	"muster.dev/muster/internal/kube"
 	"muster.dev/muster/internal/sandbox"
-	"muster.dev/muster/internal/tunnel"
 )
 
 func TestAgent(t *testing.T) {
@@ -46,34 +46,34 @@ func TestAgentRenewsAndFollowsTheLeader(t *testing.T) {
 	const lifetime = 9 * time.Second
 	fleet, ctx := harness.Shared(t), t.Context()
 	config := configOf(t, fleet, sandbox.Hub)
-	clients, err := hub.Dial(config)
+	clients, err := hubcache.Dial(config)
 	succeed(t, err)
-	_, err = enroll.Unjoin(ctx, enroll.UnjoinOptions{Name: "north", Hub: config})
+	_, err = join.Unjoin(ctx, join.UnjoinOptions{Name: "north", Hub: config})
 	succeed(t, err)
 	t.Cleanup(func() { succeed(t, fleet.Reset(context.WithoutCancel(ctx))) })
-	invitation, err := enroll.Invite(ctx, enroll.InviteOptions{Name: "north", Hub: config, TTL: time.Hour})
+	invitation, err := join.Invite(ctx, join.InviteOptions{Name: "north", Hub: config, TTL: time.Hour})
 	succeed(t, err)
 	north, err := kube.Decode[cluster.Cluster](clients.JSON.Resource(cluster.Clusters, "").Get(ctx, "north"))
 	succeed(t, err)
 
 	options := agent.Options{Name: "north", Token: invitation.Token, Member: configOf(t, fleet, "north"), Secret: types.NamespacedName{Namespace: "default", Name: "agent"}}
-	gateways := []*tunnel.Gateway{{CertLifetime: lifetime}, {CertLifetime: lifetime}}
-	for _, gateway := range gateways {
+	gateways := []*gateway.Gateway{{CertLifetime: lifetime}, {CertLifetime: lifetime}}
+	for _, replicaGateway := range gateways {
 		replica := httptest.NewUnstartedServer(nil)
 		replica.TLS = &tls.Config{ClientAuth: tls.RequestClientCert}
 		replica.StartTLS()
 		defer replica.Close()
-		replica.Config.Handler = gateway.Front(http.NotFoundHandler(), pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: replica.Certificate().Raw}))
-		options.Hubs, options.Pin = append(options.Hubs, replica.URL), tunnel.Pin(replica.Certificate())
+		replica.Config.Handler = replicaGateway.Front(http.NotFoundHandler(), pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: replica.Certificate().Raw}))
+		options.Hubs, options.Pin = append(options.Hubs, replica.URL), gateway.Pin(replica.Certificate())
 	}
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go func() { stop(agent.Run(running, options)) }()
 
 	var lastReached func(context.Context) error
-	for i, gateway := range gateways {
+	for i, replicaGateway := range gateways {
 		term, resign := context.WithCancel(running)
-		dial := gateway.Open(term, clients)
+		dial := replicaGateway.Open(term, clients)
 		member, err := kubernetes.NewForConfig(&rest.Config{
 			Host: "http://north", Proxy: http.ProxyURL(nil), BearerToken: "not-to-be-passed-on",
 			Dial: func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx, "north", north.UID) },

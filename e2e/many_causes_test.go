@@ -19,7 +19,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"muster.dev/muster/e2e/harness"
-	"muster.dev/muster/internal/member/causes"
+	"muster.dev/muster/internal/kube/causes"
 )
 
 type countingTransport struct {

@@ -12,9 +12,9 @@ import (
 	"k8s.io/client-go/rest"
 
 	"muster.dev/muster/internal/core/kinds"
-	"muster.dev/muster/internal/dialect"
-	"muster.dev/muster/internal/dialect/karmada"
 	"muster.dev/muster/internal/engine"
+	"muster.dev/muster/internal/engine/dialect"
+	"muster.dev/muster/internal/engine/dialect/karmada"
 	"muster.dev/muster/internal/kube"
 	"muster.dev/muster/internal/sandbox"
 )

@@ -10,7 +10,7 @@ import (
 
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
-	"muster.dev/muster/internal/mirror"
+	"muster.dev/muster/internal/kube/mirror"
 )
 
 // ledger holds the truth, and checks each deletion and each piece of good news against it as it happens.

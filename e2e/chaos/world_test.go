@@ -19,9 +19,9 @@ import (
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/e2e/harness"
-	"muster.dev/muster/internal/hub"
+	"muster.dev/muster/internal/engine/hubcache"
 	"muster.dev/muster/internal/kube"
-	"muster.dev/muster/internal/mirror"
+	"muster.dev/muster/internal/kube/mirror"
 	"muster.dev/muster/internal/sandbox"
 )
 
@@ -36,7 +36,7 @@ var (
 type world struct {
 	t       *testing.T
 	fleet   *sandbox.Fleet
-	hub     hub.Clients
+	hub     hubcache.Clients
 	engine  runner
 	members []*member
 	ledger  *ledger
@@ -44,7 +44,7 @@ type world struct {
 
 type member struct {
 	name string
-	hub.Clients
+	hubcache.Clients
 	proxy *proxy
 }
 
@@ -89,7 +89,7 @@ func newWorld(t *testing.T) *world {
 
 	config, err := w.fleet.Config(hubName)
 	w.must(err)
-	w.hub, err = hub.Dial(config)
+	w.hub, err = hubcache.Dial(config)
 	w.must(err)
 	if w.engine = (hubProcess{w}); *inProcess {
 		w.engine.kill()
@@ -105,8 +105,8 @@ func newWorld(t *testing.T) *world {
 	return w
 }
 
-func (w *world) prepare(server hub.Clients) {
-	_, err := hub.Ensure(w.t.Context(), server.Typed.CoreV1().Namespaces(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
+func (w *world) prepare(server hubcache.Clients) {
+	_, err := hubcache.Ensure(w.t.Context(), server.Typed.CoreV1().Namespaces(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
 	w.must(err)
 	w.installType(server)
 }
@@ -115,7 +115,7 @@ func (w *world) join(name string) {
 	config, err := w.fleet.Config(name)
 	w.must(err)
 	m := &member{name: name}
-	m.Clients, err = hub.Dial(config)
+	m.Clients, err = hubcache.Dial(config)
 	w.must(err)
 	m.proxy, err = newProxy(config, func(object string) { w.ledger.deleting(object, name) })
 	w.must(err)
@@ -172,7 +172,7 @@ const noteDefinition = `{"metadata": {"name": "notes.example.com"}, "spec": {
 	"versions": [{"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": {
 		"type": "object", "properties": {"spec": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}}}}}]}}`
 
-func (w *world) installType(server hub.Clients) {
+func (w *world) installType(server hubcache.Clients) {
 	var crd apiextensionsv1.CustomResourceDefinition
 	w.must(json.Unmarshal([]byte(noteDefinition), &crd))
 	w.must(server.Install(w.t.Context(), &crd))
@@ -180,7 +180,7 @@ func (w *world) installType(server hub.Clients) {
 
 func (w *world) removeType(m *member) {
 	const name = "notes.example.com"
-	definitions := m.JSON.Resource(hub.CRDs, "")
+	definitions := m.JSON.Resource(hubcache.CRDs, "")
 	w.must(definitions.Delete(w.t.Context(), name, metav1.Preconditions{}))
 	w.eventually(func() error {
 		if _, err := definitions.Get(w.t.Context(), name); !kube.IsAbsent(err, name) {

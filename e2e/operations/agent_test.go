@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"muster.dev/muster/e2e/harness"
-	"muster.dev/muster/internal/enroll"
+	"muster.dev/muster/internal/client/join"
 )
 
 // pullEast gives east an agent that knows every replica, and returns a check that a new object gets there.
@@ -21,7 +21,7 @@ func pullEast(t *testing.T, fleet *harness.Fleet, replicas []*replica) func(thro
 	const namespace = "pulled"
 	ctx, first, east := t.Context(), replicas[0], must(fleet.Client("east"))
 	muster(t, "has left", "unjoin", "east", "--kubeconfig", first.kubeconfig())
-	var invitation enroll.Invitation
+	var invitation join.Invitation
 	check(json.Unmarshal(must(exec.CommandContext(ctx, harness.Binary(t), "enroll", "east", "-o", "json", "--kubeconfig", first.kubeconfig()).Output()), &invitation))
 
 	var log bytes.Buffer

@@ -19,8 +19,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"muster.dev/muster/e2e/harness"
+	"muster.dev/muster/internal/hub"
 	"muster.dev/muster/internal/sandbox"
-	"muster.dev/muster/internal/server"
 )
 
 const (
@@ -146,7 +146,7 @@ func startReplica(t *testing.T, args []string) *replica {
 	return r
 }
 
-func (r *replica) kubeconfig() string { return server.KubeconfigPath(r.dir) }
+func (r *replica) kubeconfig() string { return hub.KubeconfigPath(r.dir) }
 
 func (r *replica) leads(ctx context.Context) bool {
 	metrics := must(r.Discovery().RESTClient().Get().AbsPath("/metrics").SetHeader("Accept", "text/plain").DoRaw(ctx))

@@ -20,7 +20,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
-	"muster.dev/muster/internal/tunnel"
+	"muster.dev/muster/internal/hub/gateway"
 )
 
 const (
@@ -56,7 +56,7 @@ func (o *Options) validate() error {
 		return errors.New("--token must be letters and digits, as `muster enroll` prints it")
 	}
 	var err error
-	o.Hubs, err = tunnel.HubURLs(o.Hubs)
+	o.Hubs, err = gateway.HubURLs(o.Hubs)
 	return err
 }
 

@@ -19,7 +19,7 @@ import (
 	"k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
 
-	"muster.dev/muster/internal/tunnel"
+	"muster.dev/muster/internal/hub/gateway"
 )
 
 // triesOfOne is how often one address is asked for the leader in a row, since it may be a load balancer's.
@@ -63,8 +63,8 @@ func (h hub) certify(ctx context.Context, c call, keyPEM []byte) ([]byte, error)
 
 func (h hub) connect(ctx context.Context, certificate *tls.Certificate) (*yamux.Session, error) {
 	answer, err := h.askLeader(ctx, call{
-		method: http.MethodGet, path: tunnel.ConnectPath, certificate: certificate,
-		header: http.Header{"Connection": {"Upgrade"}, "Upgrade": {tunnel.Protocol}},
+		method: http.MethodGet, path: gateway.ConnectPath, certificate: certificate,
+		header: http.Header{"Connection": {"Upgrade"}, "Upgrade": {gateway.Protocol}},
 	})
 	if err != nil {
 		return nil, err
@@ -72,7 +72,7 @@ func (h hub) connect(ctx context.Context, certificate *tls.Certificate) (*yamux.
 	if answer.upgraded == nil {
 		return nil, errors.New("the hub did not upgrade the connection")
 	}
-	return yamux.Server(answer.upgraded, tunnel.Multiplexing())
+	return yamux.Server(answer.upgraded, gateway.Multiplexing())
 }
 
 // askLeader asks all the addresses at once, so that a dead one delays nothing. Only the leader acts on a call.
@@ -129,7 +129,7 @@ func (h hub) ask(ctx context.Context, url string, c call) (got answer, err error
 		trust.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return c.certificate, nil }
 	}
 	c.path, c.header = c.path+h.name, c.header.Clone()
-	c.header.Set(tunnel.MemberHeader, h.memberID)
+	c.header.Set(gateway.MemberHeader, h.memberID)
 	for range triesOfOne {
 		if got, err = c.send(ctx, url, trust); !errors.Is(err, errNotLeader) {
 			break
@@ -144,7 +144,7 @@ func (h hub) ask(ctx context.Context, url string, c call) (got answer, err error
 // pinnedCA fetches the hub's CA each time, since it may have been renewed.
 func (h hub) pinnedCA(ctx context.Context, url string) (*x509.CertPool, error) {
 	unverified := &tls.Config{InsecureSkipVerify: true} //nolint:gosec // nothing is sent, and the pin vouches for the answer
-	got, err := call{method: http.MethodGet, path: tunnel.CAPath, header: http.Header{}}.send(ctx, url, unverified)
+	got, err := call{method: http.MethodGet, path: gateway.CAPath, header: http.Header{}}.send(ctx, url, unverified)
 	if isRefusal(err) {
 		// It comes from a server that has yet to prove itself, and so is not final.
 		return nil, errors.New("it receives no agents; only `muster serve` does")
@@ -152,7 +152,7 @@ func (h hub) pinnedCA(ctx context.Context, url string) (*x509.CertPool, error) {
 		return nil, err
 	}
 	certificates, _ := cert.ParseCertsPEM(got.body) // what is no certificate matches no pin
-	i := slices.IndexFunc(certificates, func(ca *x509.Certificate) bool { return tunnel.Pin(ca) == h.pin })
+	i := slices.IndexFunc(certificates, func(ca *x509.Certificate) bool { return gateway.Pin(ca) == h.pin })
 	if i < 0 {
 		return nil, errWrongPin
 	}
@@ -186,7 +186,7 @@ func (c call) send(ctx context.Context, url string, trust *tls.Config) (answer, 
 		return answer{upgraded: conn}, nil
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, tunnel.LargestMessage))
+	body, err := io.ReadAll(io.LimitReader(response.Body, gateway.LargestMessage))
 	switch response.StatusCode {
 	case http.StatusOK:
 		return answer{body: body}, err

@@ -19,7 +19,7 @@ import (
 	"k8s.io/client-go/util/keyutil"
 
 	"muster.dev/muster/api/muster"
-	"muster.dev/muster/internal/tunnel"
+	"muster.dev/muster/internal/hub/gateway"
 )
 
 const spentTokenKey = "token-sha256"
@@ -88,7 +88,7 @@ func (a *agent) enroll(ctx context.Context) (err error) {
 	if err := a.store.load(ctx); err != nil {
 		return err
 	}
-	id, token := a.store.current(), tunnel.Digest([]byte(a.Token))
+	id, token := a.store.current(), gateway.Digest([]byte(a.Token))
 	switch {
 	case id.pair != nil && (a.Token == "" || token == id.spentToken):
 		return nil
@@ -109,7 +109,7 @@ func (a *agent) enroll(ctx context.Context) (err error) {
 	final := func(err error) bool { return isRefusal(err) || errors.Is(err, errWrongPin) }
 	return persist(ctx, "cannot enrol", final, func() error {
 		id.spentToken = token
-		return a.obtain(ctx, id, call{path: tunnel.EnrollPath, header: http.Header{"Authorization": {"Bearer " + a.Token}}})
+		return a.obtain(ctx, id, call{path: gateway.EnrollPath, header: http.Header{"Authorization": {"Bearer " + a.Token}}})
 	})
 }
 
@@ -117,7 +117,7 @@ func (a *agent) enroll(ctx context.Context) (err error) {
 func (a *agent) keepRenewing(ctx context.Context) error {
 	for {
 		id := a.store.current()
-		issued := id.pair.Leaf.NotBefore.Add(tunnel.ClockSkew)
+		issued := id.pair.Leaf.NotBefore.Add(gateway.ClockSkew)
 		third := id.pair.Leaf.NotAfter.Sub(issued) / 3
 		// Looking often follows the wall clock, which goes on while a machine sleeps; and one that is wrong causes no flood.
 		if time.Since(issued) >= third {
@@ -125,7 +125,7 @@ func (a *agent) keepRenewing(ctx context.Context) error {
 				if id.keyPEM, err = keyutil.MakeEllipticPrivateKeyPEM(); err != nil {
 					return err
 				}
-				return a.obtain(ctx, id, call{path: tunnel.RenewPath, header: http.Header{}, certificate: id.pair})
+				return a.obtain(ctx, id, call{path: gateway.RenewPath, header: http.Header{}, certificate: id.pair})
 			})
 			if err != nil {
 				return err

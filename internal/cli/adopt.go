@@ -11,8 +11,8 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/cli-runtime/pkg/printers"
 
-	"muster.dev/muster/internal/adopt"
-	"muster.dev/muster/internal/view"
+	"muster.dev/muster/internal/client/adopt"
+	"muster.dev/muster/internal/client/view"
 )
 
 type adoptCommand struct {

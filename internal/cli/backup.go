@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"muster.dev/muster/internal/backup"
-	"muster.dev/muster/internal/server"
+	"muster.dev/muster/internal/hub"
+	"muster.dev/muster/internal/hub/backup"
 )
 
 func oneBackupFile(cmd *cobra.Command, args []string) error {
@@ -52,7 +52,7 @@ earlier one only once it is complete. With - it goes to standard output.`,
 }
 
 func newRestoreCommand(streams genericiooptions.IOStreams) *cobra.Command {
-	options := server.RestoreOptions{Progress: progressTo(streams.ErrOut)}
+	options := hub.RestoreOptions{Progress: progressTo(streams.ErrOut)}
 	cmd := &cobra.Command{
 		Use:   "restore FILE",
 		Short: "Make a hub from a backup",
@@ -67,7 +67,7 @@ The restored hub starts with delivery suspended.`,
 			if options.DataDir, err = dirOrDefault(options.DataDir, "hub", "--data-dir"); err != nil {
 				return err
 			}
-			restored, err := server.Restore(cmd.Context(), args[0], options)
+			restored, err := hub.Restore(cmd.Context(), args[0], options)
 			if err != nil {
 				return err
 			}

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"muster.dev/muster/internal/view"
-	"muster.dev/muster/internal/view/terminal"
+	"muster.dev/muster/internal/client/view"
+	"muster.dev/muster/internal/client/view/terminal"
 )
 
 func newClustersCommand(streams genericiooptions.IOStreams) *cobra.Command {

@@ -20,7 +20,7 @@ import (
 
 	"muster.dev/muster/api/kubefed"
 	"muster.dev/muster/internal/engine"
-	"muster.dev/muster/internal/hub"
+	"muster.dev/muster/internal/engine/hubcache"
 )
 
 func newControllerCommand() *cobra.Command {
@@ -68,7 +68,7 @@ func checkHost(ctx context.Context, config *rest.Config, asKubeFed bool) error {
 	const kubeFedManager = "kubefed-controller-manager"
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	clients, err := hub.Dial(config)
+	clients, err := hubcache.Dial(config)
 	if err != nil {
 		return err
 	}

@@ -12,10 +12,10 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"muster.dev/muster/examples"
+	"muster.dev/muster/internal/client/page"
+	"muster.dev/muster/internal/client/view"
 	"muster.dev/muster/internal/sandbox"
 	"muster.dev/muster/internal/sandbox/cluster"
-	"muster.dev/muster/internal/view"
-	"muster.dev/muster/internal/web"
 )
 
 // maxDemoMembers keeps a slip of the finger from filling the machine: each member is an API server.
@@ -70,21 +70,21 @@ func (d *demo) run(ctx context.Context) error {
 	case err != nil || d.once:
 		return err
 	}
-	page, err := servePage(ctx, fleet)
+	served, err := servePage(ctx, fleet)
 	if err != nil {
 		return unlessInterrupted(ctx, err)
 	}
 	d.suggest(fleet)
-	fmt.Fprintf(d.Out, "\nWatch it all live at %s\n", page.URL)
+	fmt.Fprintf(d.Out, "\nWatch it all live at %s\n", served.URL)
 	return fleet.Wait(ctx)
 }
 
-func servePage(ctx context.Context, fleet *sandbox.Fleet) (*web.Server, error) {
+func servePage(ctx context.Context, fleet *sandbox.Fleet) (*page.Server, error) {
 	config, err := fleet.Config(sandbox.Hub)
 	if err != nil {
 		return nil, err
 	}
-	return web.Start(ctx, web.Options{Source: view.Hub{Config: config, Timeout: defaultRequestTimeout}, Title: "demo"})
+	return page.Start(ctx, page.Options{Source: view.Hub{Config: config, Timeout: defaultRequestTimeout}, Title: "demo"})
 }
 
 func (d *demo) start(ctx context.Context) (*sandbox.Fleet, error) {

@@ -9,10 +9,10 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"muster.dev/muster/api/kubefed"
+	"muster.dev/muster/internal/client/federate"
 	"muster.dev/muster/internal/core/render"
+	"muster.dev/muster/internal/core/text"
 	"muster.dev/muster/internal/core/workload"
-	"muster.dev/muster/internal/federate"
-	"muster.dev/muster/internal/text"
 )
 
 func newEnableCommand(streams genericiooptions.IOStreams) *cobra.Command {

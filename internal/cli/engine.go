@@ -7,13 +7,13 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"muster.dev/muster/internal/admit"
 	"muster.dev/muster/internal/core/kinds"
-	"muster.dev/muster/internal/dialect"
-	"muster.dev/muster/internal/dialect/karmada"
-	"muster.dev/muster/internal/dialect/kubefed"
 	"muster.dev/muster/internal/engine"
-	"muster.dev/muster/internal/server"
+	"muster.dev/muster/internal/engine/dialect"
+	"muster.dev/muster/internal/engine/dialect/karmada"
+	"muster.dev/muster/internal/engine/dialect/kubefed"
+	"muster.dev/muster/internal/hub"
+	"muster.dev/muster/internal/hub/admission"
 )
 
 // The names of the dialects.
@@ -49,7 +49,7 @@ func (f *engineFlags) options() (engine.Options, error) {
 	return engine.Options{
 		Dialects:     f.dialects,
 		Rules:        kinds.Default().With(rules...),
-		Default:      server.Default,
+		Default:      hub.Default,
 		Identity:     f.identity,
 		SilenceAfter: f.silenceAfter,
 	}, err
@@ -67,6 +67,6 @@ func (f *engineFlags) dialects() (all []dialect.Dialect) {
 }
 
 // admitFunc is the hub's in-process admission.
-func admitFunc(hub *admit.Reader) server.AdmitFunc {
-	return admit.Rules{Engine: server.EngineUser, Hub: hub, Checks: admit.Checks()}.Admit
+func admitFunc(reader *admission.Reader) hub.AdmitFunc {
+	return admission.Rules{Engine: hub.EngineUser, Hub: reader, Checks: admission.Checks()}.Admit
 }

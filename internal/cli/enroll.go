@@ -9,13 +9,13 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"muster.dev/muster/internal/enroll"
+	"muster.dev/muster/internal/client/join"
 )
 
 func newEnrollCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	var hub kubeconfigFlags
 	var output string
-	options := enroll.InviteOptions{Progress: progressTo(streams.ErrOut)}
+	options := join.InviteOptions{Progress: progressTo(streams.ErrOut)}
 	cmd := &cobra.Command{
 		Use:   "enroll NAME",
 		Short: "Add a cluster that the hub cannot dial, and print its agent's command line",
@@ -34,7 +34,7 @@ shuts out the agent that it had.`,
 			if options.Hub, _, err = hubAndMember(hub, kubeconfigFlags{}); err != nil {
 				return err
 			}
-			invitation, err := enroll.Invite(cmd.Context(), options)
+			invitation, err := join.Invite(cmd.Context(), options)
 			if err != nil {
 				return err
 			}

@@ -13,10 +13,10 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"muster.dev/muster/api/kubefed"
+	"muster.dev/muster/internal/client/federate"
+	"muster.dev/muster/internal/core/text"
 	"muster.dev/muster/internal/core/workload"
-	"muster.dev/muster/internal/federate"
-	"muster.dev/muster/internal/manifest"
-	"muster.dev/muster/internal/text"
+	"muster.dev/muster/internal/kube/manifest"
 )
 
 type federateOptions struct {

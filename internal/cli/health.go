@@ -13,7 +13,7 @@ import (
 
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/kinds"
-	"muster.dev/muster/internal/manifest"
+	"muster.dev/muster/internal/kube/manifest"
 )
 
 // The exit codes of muster health.

@@ -11,7 +11,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"muster.dev/muster/internal/text"
+	"muster.dev/muster/internal/core/text"
 )
 
 func printHealth(out io.Writer, format string, judged []judgement) error {

@@ -9,14 +9,14 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"muster.dev/muster/internal/enroll"
-	"muster.dev/muster/internal/text"
+	"muster.dev/muster/internal/client/join"
+	"muster.dev/muster/internal/core/text"
 )
 
 func newJoinCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	var hub, member kubeconfigFlags
 	var noWait bool
-	options := enroll.JoinOptions{Progress: progressTo(streams.ErrOut)}
+	options := join.JoinOptions{Progress: progressTo(streams.ErrOut)}
 	cmd := &cobra.Command{
 		Use:   "join NAME --cluster-kubeconfig FILE",
 		Short: "Add a cluster to the fleet",
@@ -44,7 +44,7 @@ again: labels, place and namespaces that you leave out stay as they are.`,
 			if options.Hub, options.Member, err = hubAndMember(hub, member); err != nil {
 				return err
 			}
-			joined, err := enroll.Join(cmd.Context(), options)
+			joined, err := join.Join(cmd.Context(), options)
 			if err != nil {
 				return err
 			}

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"muster.dev/muster/internal/manifest"
-	"muster.dev/muster/internal/preview"
-	"muster.dev/muster/internal/view/terminal"
+	"muster.dev/muster/internal/client/plan"
+	"muster.dev/muster/internal/client/view/terminal"
+	"muster.dev/muster/internal/kube/manifest"
 )
 
 // exitChanges is kubectl diff's code for a difference.
@@ -35,21 +35,21 @@ func (f *previewFlags) add(cmd *cobra.Command) {
 	cmd.Flags().DurationVar(&f.timeout, "request-timeout", 30*time.Second, "how long a server has to answer")
 }
 
-func (f *previewFlags) options() (preview.Options, error) {
+func (f *previewFlags) options() (plan.Options, error) {
 	if f.timeout <= 0 {
-		return preview.Options{}, errors.New("--request-timeout must be positive")
+		return plan.Options{}, errors.New("--request-timeout must be positive")
 	}
 	engine, err := (&engineFlags{silenceAfter: time.Minute, rules: f.rules}).options()
 	if err != nil {
-		return preview.Options{}, err
+		return plan.Options{}, err
 	}
 	config, err := f.hub.restConfig()
 	if err != nil {
-		return preview.Options{}, err
+		return plan.Options{}, err
 	}
 	config.Timeout = f.timeout
 	namespace, _, err := f.hub.loader().Namespace()
-	return preview.Options{
+	return plan.Options{
 		Hub: config, Dialects: engine.Dialects, Rules: engine.Rules, Default: engine.Default,
 		Namespace: cmp.Or(f.namespace, namespace), NamespaceGiven: f.namespace != "",
 	}, err
@@ -118,7 +118,7 @@ func (c *planCommand) run(ctx context.Context) error {
 
 	const patience = 3 * time.Second
 	slow := time.AfterFunc(patience, func() { progressTo(c.ErrOut)("still reading the hub") })
-	report, err := preview.Run(ctx, options)
+	report, err := plan.Run(ctx, options)
 	slow.Stop()
 	if err == nil {
 		err = c.print(report)
@@ -129,7 +129,7 @@ func (c *planCommand) run(ctx context.Context) error {
 	return err
 }
 
-func (c *planCommand) print(report *preview.Report) (err error) {
+func (c *planCommand) print(report *plan.Report) (err error) {
 	output := report.Text(colorful(c.Out))
 	if c.format == "json" {
 		if output, err = terminal.JSON(report); err != nil {

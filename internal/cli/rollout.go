@@ -12,9 +12,9 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/internal/client/view"
+	"muster.dev/muster/internal/client/view/terminal"
 	"muster.dev/muster/internal/core/workload"
-	"muster.dev/muster/internal/view"
-	"muster.dev/muster/internal/view/terminal"
 )
 
 func newRolloutCommand(streams genericiooptions.IOStreams) *cobra.Command {

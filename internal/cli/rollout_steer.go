@@ -9,9 +9,9 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/internal/client/view"
 	"muster.dev/muster/internal/core/rollout"
-	"muster.dev/muster/internal/text"
-	"muster.dev/muster/internal/view"
+	"muster.dev/muster/internal/core/text"
 )
 
 // steerTimeout is how long the engine has to catch up with the workload, and then to hear a request.

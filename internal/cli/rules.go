@@ -16,7 +16,7 @@ import (
 	"muster.dev/muster/api/karmada/config"
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/kinds"
-	"muster.dev/muster/internal/manifest"
+	"muster.dev/muster/internal/kube/manifest"
 )
 
 // rulesFlag is --rules, which loads users' rules from files.

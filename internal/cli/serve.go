@@ -12,18 +12,18 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"muster.dev/muster/internal/admit"
+	"muster.dev/muster/internal/cli/heap"
 	"muster.dev/muster/internal/engine"
-	"muster.dev/muster/internal/heap"
-	"muster.dev/muster/internal/server"
-	"muster.dev/muster/internal/tunnel"
+	"muster.dev/muster/internal/hub"
+	"muster.dev/muster/internal/hub/admission"
+	"muster.dev/muster/internal/hub/gateway"
 )
 
 const shortestCertLifetime = 10 * time.Second
 
 func newServeCommand() *cobra.Command {
 	var (
-		options = server.Options{Room: server.Room{Quota: 8 << 30, Reserve: 256 << 20}}
+		options = hub.Options{Room: hub.Room{Quota: 8 << 30, Reserve: 256 << 20}}
 		tuning  engineFlags
 	)
 	cmd := &cobra.Command{
@@ -50,7 +50,7 @@ With --etcd-servers several replicas serve one hub, and one of them leads the en
 	addStorageFlags(flags, &options.DataDir, &options.Storage)
 	flags.Var((*byteSize)(&options.Room.Quota), "store-quota", "size of the embedded store past which users' writes are refused")
 	flags.Var((*byteSize)(&options.Room.Reserve), "disk-reserve", "free space on the embedded store's disk below which users' writes are refused")
-	flags.DurationVar(&options.CertLifetime, "cert-lifetime", server.DefaultCertLifetime, "life of the serving certificate, the admin's and agents', which are renewed after a third of it")
+	flags.DurationVar(&options.CertLifetime, "cert-lifetime", hub.DefaultCertLifetime, "life of the serving certificate, the admin's and agents', which are renewed after a third of it")
 	flags.StringVar(&options.Listen, "listen", "127.0.0.1:6443", "HOST:PORT to serve on")
 	flags.StringSliceVar(&options.SANs, "tls-san", nil, "further name or address by which clients know the hub")
 	flags.StringArrayVar(&options.APIServerArgs, "apiserver-arg", nil, "kube-apiserver flag, as --name=value; may be repeated")
@@ -58,39 +58,39 @@ With --etcd-servers several replicas serve one hub, and one of them leads the en
 	return cmd
 }
 
-func serve(ctx context.Context, options server.Options, tuning *engineFlags) error {
+func serve(ctx context.Context, options hub.Options, tuning *engineFlags) error {
 	engineOptions, err := tuning.options()
 	if err != nil {
 		return err
 	}
 	engineOptions.Alone = !options.Storage.External()
-	var reader admit.Reader
+	var reader admission.Reader
 	options.Admit = admitFunc(&reader)
 	go heap.Pace(ctx)
-	gateway := &tunnel.Gateway{CertLifetime: options.CertLifetime}
-	options.Front, engineOptions.Agents = gateway.Front, gateway.Open
-	hub, err := server.Start(ctx, options)
+	agents := &gateway.Gateway{CertLifetime: options.CertLifetime}
+	options.Front, engineOptions.Agents = agents.Front, agents.Open
+	server, err := hub.Start(ctx, options)
 	if err != nil {
 		return err
 	}
-	if err := reader.Connect(hub.Config()); err != nil {
-		hub.Stop()
+	if err := reader.Connect(server.Config()); err != nil {
+		server.Stop()
 		return err
 	}
-	return hub.Run(ctx, "hub", func(ctx context.Context, ready func()) error {
-		return engine.Run(ctx, hub.Config(), engineOptions, ready)
+	return server.Run(ctx, "hub", func(ctx context.Context, ready func()) error {
+		return engine.Run(ctx, server.Config(), engineOptions, ready)
 	})
 }
 
 // addStorageFlags adds the flags that say where a hub's objects and keys are.
-func addStorageFlags(flags *pflag.FlagSet, dataDir *string, storage *server.Storage) {
+func addStorageFlags(flags *pflag.FlagSet, dataDir *string, storage *hub.Storage) {
 	flags.StringVar(dataDir, "data-dir", "", "folder for the hub's store and keys (default ~/.muster/hub)")
 	flags.StringVar(&storage.PKIDir, "pki-dir", "", "folder for the keys, which replicas must share (default pki in the data folder)")
 	flags.StringSliceVar(&storage.Servers, "etcd-servers", nil, "`URLS` of an etcd to use in place of the embedded one, with commas")
 	flags.StringVar(&storage.CAFile, "etcd-cafile", "", "`FILE` of the CA that signed etcd's certificate")
 	flags.StringVar(&storage.CertFile, "etcd-certfile", "", "`FILE` of the client certificate for etcd")
 	flags.StringVar(&storage.KeyFile, "etcd-keyfile", "", "`FILE` of that certificate's key")
-	flags.StringVar(&storage.Prefix, "etcd-prefix", server.DefaultPrefix, "start of every key in etcd")
+	flags.StringVar(&storage.Prefix, "etcd-prefix", hub.DefaultPrefix, "start of every key in etcd")
 }
 
 // byteSize is a flag that takes a Kubernetes quantity.

@@ -11,9 +11,9 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"muster.dev/muster/internal/text"
-	"muster.dev/muster/internal/view"
-	"muster.dev/muster/internal/view/terminal"
+	"muster.dev/muster/internal/client/view"
+	"muster.dev/muster/internal/client/view/terminal"
+	"muster.dev/muster/internal/core/text"
 )
 
 // The exit codes of the commands that read the fleet.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"muster.dev/muster/internal/text"
-	"muster.dev/muster/internal/view"
+	"muster.dev/muster/internal/client/view"
+	"muster.dev/muster/internal/core/text"
 )
 
 // completionTimeout keeps a dead server from hanging the shell.

@@ -11,9 +11,9 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/cli-runtime/pkg/printers"
 
-	"muster.dev/muster/internal/text"
-	"muster.dev/muster/internal/view"
-	"muster.dev/muster/internal/view/terminal"
+	"muster.dev/muster/internal/client/view"
+	"muster.dev/muster/internal/client/view/terminal"
+	"muster.dev/muster/internal/core/text"
 )
 
 const clearScreen = "\x1b[H\x1b[J"

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 
+	"muster.dev/muster/internal/client/view"
 	"muster.dev/muster/internal/core/kinds"
-	"muster.dev/muster/internal/view"
 )
 
 const defaultRequestTimeout = 5 * time.Second

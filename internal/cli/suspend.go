@@ -8,7 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"muster.dev/muster/internal/hub"
+	"muster.dev/muster/internal/engine/hubcache"
 )
 
 func newSuspendCommand(streams genericiooptions.IOStreams) *cobra.Command {
@@ -37,7 +37,7 @@ func switchingDelivery(streams genericiooptions.IOStreams, suspended bool, done 
 			return err
 		}
 		config.Timeout = 30 * time.Second
-		clients, err := hub.Dial(config)
+		clients, err := hubcache.Dial(config)
 		if err != nil {
 			return err
 		}

@@ -8,15 +8,15 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"muster.dev/muster/internal/view"
-	"muster.dev/muster/internal/web"
+	"muster.dev/muster/internal/client/page"
+	"muster.dev/muster/internal/client/view"
 )
 
 type uiCommand struct {
 	genericiooptions.IOStreams
 	from  sourceFlags
 	rules rulesFlag
-	page  web.Options
+	page  page.Options
 }
 
 func newUICommand(streams genericiooptions.IOStreams) *cobra.Command {
@@ -56,7 +56,7 @@ func (c *uiCommand) run(ctx context.Context, args []string) (err error) {
 		c.page.Namespace = c.from.defaultNamespace()
 		fmt.Fprintf(c.ErrOut, "You may not list all namespaces, so the page shows %q. Choose another with -n.\n", c.page.Namespace)
 	}
-	server, err := web.Start(ctx, c.page)
+	server, err := page.Start(ctx, c.page)
 	if err != nil {
 		return err
 	}

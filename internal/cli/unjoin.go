@@ -11,13 +11,13 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"muster.dev/muster/api/muster"
-	"muster.dev/muster/internal/enroll"
-	"muster.dev/muster/internal/text"
+	"muster.dev/muster/internal/client/join"
+	"muster.dev/muster/internal/core/text"
 )
 
 func newUnjoinCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	var hub, member kubeconfigFlags
-	options := enroll.UnjoinOptions{Progress: progressTo(streams.ErrOut)}
+	options := join.UnjoinOptions{Progress: progressTo(streams.ErrOut)}
 	cmd := &cobra.Command{
 		Use:   "unjoin NAME",
 		Short: "Take a cluster out of the fleet",
@@ -37,7 +37,7 @@ good. Its copies keep running, and unjoin lists them.`,
 			if options.Hub, options.Member, err = hubAndMember(hub, member); err != nil {
 				return err
 			}
-			departure, err := enroll.Unjoin(cmd.Context(), options)
+			departure, err := join.Unjoin(cmd.Context(), options)
 			if err != nil {
 				return err
 			}
@@ -52,7 +52,7 @@ good. Its copies keep running, and unjoin lists them.`,
 	return cmd
 }
 
-func describeDeparture(name string, departure enroll.Departure) string {
+func describeDeparture(name string, departure join.Departure) string {
 	var b strings.Builder
 	if departure.Registered {
 		fmt.Fprintf(&b, "%s has left the fleet.\n", name)

@@ -12,9 +12,9 @@ import (
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/binding"
 	"muster.dev/muster/internal/core/workload"
-	"muster.dev/muster/internal/hub"
+	"muster.dev/muster/internal/engine/hubcache"
 	"muster.dev/muster/internal/kube"
-	"muster.dev/muster/internal/mirror"
+	"muster.dev/muster/internal/kube/mirror"
 )
 
 // bindings reads and writes the bindings of both scopes, as one type.
@@ -23,12 +23,12 @@ type bindings struct {
 	namespaced, clusterScoped *mirror.Mirror[work.ResourceBinding]
 }
 
-func (b *bindings) follow(h *hub.Hub, changed func(mirror.Change[work.ResourceBinding])) {
+func (b *bindings) follow(h *hubcache.Hub, changed func(mirror.Change[work.ResourceBinding])) {
 	b.client = h.JSON
 	options := mirror.Options[work.ResourceBinding]{Resource: work.ResourceBindings, Changed: changed, Digest: digestBinding}
-	hub.Follow(h, &b.namespaced, options)
+	hubcache.Follow(h, &b.namespaced, options)
 	options.Resource = work.ClusterResourceBindings
-	hub.Follow(h, &b.clusterScoped, options)
+	hubcache.Follow(h, &b.clusterScoped, options)
 }
 
 func digestBinding(answer json.RawMessage) (*work.ResourceBinding, error) {

@@ -9,11 +9,11 @@ import (
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/binding"
 	"muster.dev/muster/internal/core/delivery"
-	"muster.dev/muster/internal/core/plan"
+	"muster.dev/muster/internal/core/desired"
 	"muster.dev/muster/internal/core/rollout"
 	"muster.dev/muster/internal/core/sequence"
 	"muster.dev/muster/internal/core/workload"
-	"muster.dev/muster/internal/member"
+	"muster.dev/muster/internal/engine/member"
 )
 
 const hubSuspended = "delivery is suspended on the whole hub"
@@ -21,7 +21,7 @@ const hubSuspended = "delivery is suspended on the whole hub"
 // dispatch carries a plan out: it gives each member its order, and gathers what they answer.
 type dispatch struct {
 	*pass
-	plan plan.Plan
+	plan desired.Plan
 	// previous is the stored binding, less what it says of an earlier object of this name.
 	previous *work.ResourceBinding
 	spec     work.Spec
@@ -74,7 +74,7 @@ func (d *dispatch) committed() bool {
 		return false
 	}
 	named := stored.Named()
-	return !slices.ContainsFunc(d.plan.Stops, func(stop plan.Stop) bool {
+	return !slices.ContainsFunc(d.plan.Stops, func(stop desired.Stop) bool {
 		_, found := slices.BinarySearch(named, stop.Cluster)
 		return !found
 	})
@@ -112,7 +112,7 @@ func (d *dispatch) slot() member.Slot {
 	return member.Slot{GroupVersionKind: kind, Namespace: namespace, Name: d.key.Name, Binding: d.bindingID()}
 }
 
-func (d *dispatch) observeStop(stop *plan.Stop, needs []workload.Key, lookOnly bool) {
+func (d *dispatch) observeStop(stop *desired.Stop, needs []workload.Key, lookOnly bool) {
 	w, entry := &d.workload, binding.Entry(d.previous, stop.Cluster)
 	order := &member.Order{
 		Slot: d.slot(), Source: delivery.SourceOf(d.spec.Resource), Priority: d.priority, Manifest: stop.Manifest,
@@ -143,7 +143,7 @@ func (d *dispatch) observeStop(stop *plan.Stop, needs []workload.Key, lookOnly b
 }
 
 // holdOn says why nothing may be written to a cluster just now, if there is a reason.
-func (d *dispatch) holdOn(stop *plan.Stop, needs []workload.Key, namespaceUnread bool) (workload.Delivery, string) {
+func (d *dispatch) holdOn(stop *desired.Stop, needs []workload.Key, namespaceUnread bool) (workload.Delivery, string) {
 	switch {
 	case stop.Err != nil:
 		return workload.OverrideFailed, stop.Err.Error()
@@ -166,7 +166,7 @@ func (d *dispatch) holdOn(stop *plan.Stop, needs []workload.Key, namespaceUnread
 }
 
 // stillHolds reports whether a cluster that cannot be asked was last seen with the manifest that is wanted now.
-func (d *dispatch) stillHolds(entry *work.ClusterStatus, stop *plan.Stop) bool {
+func (d *dispatch) stillHolds(entry *work.ClusterStatus, stop *desired.Stop) bool {
 	return entry != nil && entry.Applied && stop.Manifest != nil && d.previous.Spec.Resource.Digest == d.spec.Resource.Digest &&
 		(entry.Revision == "" || entry.Revision == stop.Manifest.Revision.Content)
 }

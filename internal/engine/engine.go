@@ -21,12 +21,12 @@ import (
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/kinds"
 	"muster.dev/muster/internal/core/workload"
-	"muster.dev/muster/internal/dialect"
-	"muster.dev/muster/internal/fleet"
-	"muster.dev/muster/internal/hub"
-	"muster.dev/muster/internal/member"
-	"muster.dev/muster/internal/metrics"
-	"muster.dev/muster/internal/mirror"
+	"muster.dev/muster/internal/engine/dialect"
+	"muster.dev/muster/internal/engine/fleet"
+	"muster.dev/muster/internal/engine/hubcache"
+	"muster.dev/muster/internal/engine/member"
+	"muster.dev/muster/internal/engine/metrics"
+	"muster.dev/muster/internal/kube/mirror"
 )
 
 // workers bounds the engine's requests to the hub. None of them ever waits for a member.
@@ -47,14 +47,14 @@ type Options struct {
 	// Alone is true when no other engine can be running, so that there is no lease to wait for.
 	Alone bool
 	// Agents, unless nil, receives the agents of Pull members for one term of leadership.
-	Agents func(term context.Context, clients hub.Clients) fleet.AgentDialer
+	Agents func(term context.Context, clients hubcache.Clients) fleet.AgentDialer
 }
 
 // engine is one term of leadership.
 type engine struct {
 	Options
 	dialects     []dialect.Dialect
-	hub          *hub.Hub
+	hub          *hubcache.Hub
 	fleet        *fleet.Fleet
 	bindings     bindings
 	namespaces   *mirror.Mirror[corev1.Namespace]
@@ -71,7 +71,7 @@ type engine struct {
 }
 
 // lead runs the engine until ctx ends. It calls ready once it has read the hub.
-func lead(ctx context.Context, clients hub.Clients, options Options, behind *arrears, ready func()) error {
+func lead(ctx context.Context, clients hubcache.Clients, options Options, behind *arrears, ready func()) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	e := &engine{Options: options, dialects: options.Dialects(), arrears: behind}
@@ -111,15 +111,15 @@ func lead(ctx context.Context, clients hub.Clients, options Options, behind *arr
 }
 
 // follow reads all that decisions rest on. No workload is looked at before that: half a fleet would move replicas.
-func (e *engine) follow(ctx context.Context, clients hub.Clients) (err error) {
-	e.hub, err = hub.Open(ctx, clients, hub.Options{Rules: e.Rules, ObjectChanged: e.objectChanged, KindChanged: e.kindChanged})
+func (e *engine) follow(ctx context.Context, clients hubcache.Clients) (err error) {
+	e.hub, err = hubcache.Open(ctx, clients, hubcache.Options{Rules: e.Rules, ObjectChanged: e.objectChanged, KindChanged: e.kindChanged})
 	if err != nil {
 		return err
 	}
 	e.bindings.follow(e.hub, e.bindingChanged)
 	e.rollouts.follow(e.hub, e.wakeWhere)
-	hub.Follow(e.hub, &e.namespaces, mirror.Options[corev1.Namespace]{Resource: corev1.SchemeGroupVersion.WithResource("namespaces")})
-	hub.Follow(e.hub, &e.settings, mirror.Options[corev1.ConfigMap]{
+	hubcache.Follow(e.hub, &e.namespaces, mirror.Options[corev1.Namespace]{Resource: corev1.SchemeGroupVersion.WithResource("namespaces")})
+	hubcache.Follow(e.hub, &e.settings, mirror.Options[corev1.ConfigMap]{
 		Resource:      corev1.SchemeGroupVersion.WithResource("configmaps"),
 		Namespaces:    []string{muster.SystemNamespace},
 		FieldSelector: "metadata.name=" + muster.HubConfigMap,
@@ -174,11 +174,11 @@ func (e *engine) dialectOf(kind schema.GroupKind) dialect.Dialect {
 // suspended reports whether the whole hub is to write nothing to members.
 func (e *engine) suspended() bool {
 	settings := e.settings.Get(muster.SystemNamespace, muster.HubConfigMap)
-	return settings != nil && settings.Data[hub.SuspendedKey] == "true"
+	return settings != nil && settings.Data[hubcache.SuspendedKey] == "true"
 }
 
 func (e *engine) settingsChanged(change mirror.Change[corev1.ConfigMap]) {
-	if change.New != nil && change.New.Data[hub.SuspendedKey] == "true" {
+	if change.New != nil && change.New.Data[hubcache.SuspendedKey] == "true" {
 		metrics.Suspended.Set(1)
 		slog.Warn(hubSuspended + "; `muster plan` shows what it would change, and `muster resume` lets it go on")
 	} else {

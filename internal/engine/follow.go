@@ -12,7 +12,7 @@ import (
 	"muster.dev/muster/internal/core/binding"
 	"muster.dev/muster/internal/core/kinds"
 	"muster.dev/muster/internal/core/workload"
-	"muster.dev/muster/internal/dialect"
+	"muster.dev/muster/internal/engine/dialect"
 )
 
 // users sums up the workloads that an object follows.

@@ -5,7 +5,7 @@ import (
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/binding"
 	"muster.dev/muster/internal/core/workload"
-	"muster.dev/muster/internal/member"
+	"muster.dev/muster/internal/engine/member"
 )
 
 // gather completes an observation from the member's outcome, or where that has no copy, from the binding's memory.

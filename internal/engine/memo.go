@@ -13,7 +13,7 @@ import (
 	"muster.dev/muster/internal/core/delivery"
 	"muster.dev/muster/internal/core/placement"
 	"muster.dev/muster/internal/core/workload"
-	"muster.dev/muster/internal/metrics"
+	"muster.dev/muster/internal/engine/metrics"
 )
 
 // memo is what the engine keeps in mind of a workload between two looks at it. All that must outlive the process is in the binding.

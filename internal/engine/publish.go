@@ -19,8 +19,8 @@ import (
 	"muster.dev/muster/internal/core/rollout"
 	"muster.dev/muster/internal/core/wire"
 	"muster.dev/muster/internal/core/workload"
-	"muster.dev/muster/internal/dialect"
-	"muster.dev/muster/internal/metrics"
+	"muster.dev/muster/internal/engine/dialect"
+	"muster.dev/muster/internal/engine/metrics"
 )
 
 const (

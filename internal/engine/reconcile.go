@@ -12,13 +12,13 @@ import (
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/binding"
 	"muster.dev/muster/internal/core/delivery"
+	"muster.dev/muster/internal/core/desired"
 	"muster.dev/muster/internal/core/placement"
-	"muster.dev/muster/internal/core/plan"
 	"muster.dev/muster/internal/core/workload"
-	"muster.dev/muster/internal/dialect"
-	"muster.dev/muster/internal/fleet"
-	"muster.dev/muster/internal/hub"
-	"muster.dev/muster/internal/member"
+	"muster.dev/muster/internal/engine/dialect"
+	"muster.dev/muster/internal/engine/fleet"
+	"muster.dev/muster/internal/engine/hubcache"
+	"muster.dev/muster/internal/engine/member"
 )
 
 const passTimeout = time.Minute
@@ -36,7 +36,7 @@ type pass struct {
 	// stored is the binding on the hub. One that is yet to be created has no resource version.
 	stored *work.ResourceBinding
 	// object is nil when the hub's watch does not show one, and workload is then zero.
-	object   *hub.Object
+	object   *hubcache.Object
 	workload workload.Workload
 
 	interest interest
@@ -131,12 +131,12 @@ func (p *pass) deliver(ctx context.Context) error {
 	}
 
 	previous, reference := p.carryOver()
-	input := plan.Input{
+	input := desired.Input{
 		Key: p.key, Workload: w, Kind: p.hub.Kind(w.Type), Fleet: p.members.Clusters, Previous: previous.Spec,
 		Presence: func(cluster string) muster.Presence { return p.members.Member(cluster).Link.Presence(w.Type) },
 		Copies:   p.memo.copies, RequiredIn: users.clusters, Now: p.now,
 	}
-	planned := plan.Make(input)
+	planned := desired.Make(input)
 	d := &dispatch{pass: p, plan: planned, previous: previous, spec: p.specFor(reference, &planned, users), adopt: w.Adopt || users.adopt}
 	p.noteInterest(d)
 	// A dependency of a workload whose copies were preserved stays with them.
@@ -167,7 +167,7 @@ func (p *pass) carryOver() (*work.ResourceBinding, work.ObjectReference) {
 	return &previous, reference
 }
 
-func (p *pass) specFor(reference work.ObjectReference, planned *plan.Plan, users users) work.Spec {
+func (p *pass) specFor(reference work.ObjectReference, planned *desired.Plan, users users) work.Spec {
 	w := &p.workload
 	spec := work.Spec{
 		Resource: reference, Policy: w.Policy, Replicas: planned.Replicas, Placed: planned.Placed,

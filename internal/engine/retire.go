@@ -13,8 +13,8 @@ import (
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/binding"
-	"muster.dev/muster/internal/core/plan"
-	"muster.dev/muster/internal/core/rollup"
+	"muster.dev/muster/internal/core/desired"
+	"muster.dev/muster/internal/core/status"
 	"muster.dev/muster/internal/kube"
 )
 
@@ -33,7 +33,7 @@ func (p *pass) retire(ctx context.Context) error {
 		d.spec.PreserveResourcesOnDeletion = p.workload.Preserve
 	}
 	d.release = d.spec.PreserveResourcesOnDeletion
-	d.plan = plan.Plan{Verdict: new(muster.Progressing.Because("Deleting", "the hub object is deleted, and its copies are being removed"))}
+	d.plan = desired.Plan{Verdict: new(muster.Progressing.Because("Deleting", "the hub object is deleted, and its copies are being removed"))}
 	for _, cluster := range stored.Named() {
 		if p.members.Member(cluster) != nil {
 			d.plan.Leaving = append(d.plan.Leaving, cluster)
@@ -79,7 +79,7 @@ func (p *pass) strand(ctx context.Context) error {
 	verdict := muster.Unknown.Because("TypeNotServed",
 		"the hub no longer serves %s, so the copies are left as they are; delete this binding to forget them", p.key.GroupKind)
 	next := *p.stored
-	next.Status = binding.Status(rollup.Report(nil, &verdict), &verdict, nil, p.stored, p.now)
+	next.Status = binding.Status(status.Report(nil, &verdict), &verdict, nil, p.stored, p.now)
 	if binding.Same(p.stored, &next) {
 		return nil
 	}

@@ -13,9 +13,9 @@ import (
 
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/delivery"
-	"muster.dev/muster/internal/core/plan"
+	"muster.dev/muster/internal/core/desired"
 	"muster.dev/muster/internal/core/rollout"
-	"muster.dev/muster/internal/core/rollup"
+	"muster.dev/muster/internal/core/status"
 	"muster.dev/muster/internal/core/wire"
 	"muster.dev/muster/internal/core/workload"
 )
@@ -30,7 +30,7 @@ type rolloutMemo struct {
 }
 
 // rollOut carries the plan out, in stages if a RolloutPolicy selects the workload.
-func (d *dispatch) rollOut(ctx context.Context, input plan.Input) error {
+func (d *dispatch) rollOut(ctx context.Context, input desired.Input) error {
 	copies := d.workload.Type.GroupKind()
 	policy := d.rollouts.policyFor(rollout.Subject{Key: d.key, Copies: copies, Labels: d.object.Labels})
 	if policy == nil && d.stored.Spec.Rollout == nil && d.memo.rollout == nil {
@@ -118,7 +118,7 @@ func (d *dispatch) takeRequests() bool {
 
 // report sums up the observations. Unless they are only a look before a commit, a staged rollout moves on by them.
 func (d *dispatch) report(commit bool) workload.Report {
-	report := rollup.Report(d.observations, d.plan.Verdict)
+	report := status.Report(d.observations, d.plan.Verdict)
 	if d.staging == nil {
 		return report
 	}
@@ -130,7 +130,7 @@ func (d *dispatch) report(commit bool) workload.Report {
 	}
 	d.staging.Explain(d.spec.Rollout, d.observations)
 	if verdict := d.staging.Verdict(d.spec.Rollout); verdict != nil {
-		return rollup.Report(d.observations, verdict)
+		return status.Report(d.observations, verdict)
 	}
-	return rollup.Report(d.observations, d.plan.Verdict)
+	return status.Report(d.observations, d.plan.Verdict)
 }

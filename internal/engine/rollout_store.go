@@ -14,9 +14,9 @@ import (
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/rollout"
-	"muster.dev/muster/internal/hub"
+	"muster.dev/muster/internal/engine/hubcache"
 	"muster.dev/muster/internal/kube"
-	"muster.dev/muster/internal/mirror"
+	"muster.dev/muster/internal/kube/mirror"
 )
 
 // rollouts follows the hub's RolloutPolicies, and reads and writes its stored revisions.
@@ -26,9 +26,9 @@ type rollouts struct {
 	controllerRevisions, secrets *mirror.Mirror[rollout.Stored]
 }
 
-func (r *rollouts) follow(h *hub.Hub, wakeWhere func(func(*interest) bool)) {
+func (r *rollouts) follow(h *hubcache.Hub, wakeWhere func(func(*interest) bool)) {
 	r.client = h.JSON
-	hub.Follow(h, &r.policies, mirror.Options[rollout.Policy]{
+	hubcache.Follow(h, &r.policies, mirror.Options[rollout.Policy]{
 		Resource: muster.RolloutPolicies,
 		Digest:   rollout.ReadPolicy,
 		Changed: func(change mirror.Change[rollout.Policy]) {
@@ -45,8 +45,8 @@ func (r *rollouts) follow(h *hub.Hub, wakeWhere func(func(*interest) bool)) {
 			Digest: func(answer json.RawMessage) (*rollout.Stored, error) { return rollout.ReadStored(resource, answer) },
 		}
 	}
-	hub.Follow(h, &r.controllerRevisions, stored(rollout.ControllerRevisions))
-	hub.Follow(h, &r.secrets, stored(rollout.Secrets))
+	hubcache.Follow(h, &r.controllerRevisions, stored(rollout.ControllerRevisions))
+	hubcache.Follow(h, &r.secrets, stored(rollout.Secrets))
 }
 
 func (r *rollouts) policyFor(subject rollout.Subject) *rollout.Policy {

@@ -19,9 +19,9 @@ import (
 
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
-	"muster.dev/muster/internal/dialect"
-	"muster.dev/muster/internal/hub"
-	"muster.dev/muster/internal/metrics"
+	"muster.dev/muster/internal/engine/dialect"
+	"muster.dev/muster/internal/engine/hubcache"
+	"muster.dev/muster/internal/engine/metrics"
 )
 
 // A leader that cannot renew stops well before another may start.
@@ -36,7 +36,7 @@ const (
 // Run installs muster's APIs on the hub and runs the engine whenever this process holds the lease, until ctx ends.
 // It calls ready once: when the engine has read the hub, or another process is found to lead.
 func Run(ctx context.Context, config *rest.Config, options Options, ready func()) error {
-	clients, err := hub.Dial(config)
+	clients, err := hubcache.Dial(config)
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func Run(ctx context.Context, config *rest.Config, options Options, ready func()
 }
 
 func definitionsOf(options Options) ([]*apiextensionsv1.CustomResourceDefinition, error) {
-	all, err := hub.Generated(work.GroupVersion.Group, muster.GroupVersion.Group)
+	all, err := hubcache.Generated(work.GroupVersion.Group, muster.GroupVersion.Group)
 	for _, d := range options.Dialects() {
 		own, ownErr := d.Definitions()
 		all, err = append(all, own...), errors.Join(err, ownErr)
@@ -75,7 +75,7 @@ func definitionsOf(options Options) ([]*apiextensionsv1.CustomResourceDefinition
 }
 
 // campaign waits for the lease, and leads until it is lost. The lease is given up only after the engine has stopped writing.
-func campaign(ctx context.Context, clients hub.Clients, options Options, ready func()) error {
+func campaign(ctx context.Context, clients hubcache.Clients, options Options, ready func()) error {
 	// The one engine of an embedded store always has the same name, and so finds the lease its own after a crash.
 	candidate, duration, period := "embedded", leaseDuration, renewPeriod
 	if !options.Alone {
@@ -134,7 +134,7 @@ func campaign(ctx context.Context, clients hub.Clients, options Options, ready f
 }
 
 // resign lets the next leader start at once. If it fails, the lease lapses by itself.
-func resign(ctx context.Context, clients hub.Clients, candidate string) {
+func resign(ctx context.Context, clients hubcache.Clients, candidate string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), renewPeriod)
 	defer cancel()
 	leases := clients.Typed.CoordinationV1().Leases(muster.SystemNamespace)

@@ -14,10 +14,10 @@ import (
 	"muster.dev/muster/internal/core/binding"
 	"muster.dev/muster/internal/core/kinds"
 	"muster.dev/muster/internal/core/workload"
-	"muster.dev/muster/internal/fleet"
-	"muster.dev/muster/internal/hub"
-	"muster.dev/muster/internal/member"
-	"muster.dev/muster/internal/mirror"
+	"muster.dev/muster/internal/engine/fleet"
+	"muster.dev/muster/internal/engine/hubcache"
+	"muster.dev/muster/internal/engine/member"
+	"muster.dev/muster/internal/kube/mirror"
 )
 
 // interest is which changes concern a workload, so that no other wakes it.
@@ -77,7 +77,7 @@ func (e *engine) wakeWhere(concerned func(*interest) bool) {
 	}
 }
 
-func (e *engine) objectChanged(change mirror.Change[hub.Object]) {
+func (e *engine) objectChanged(change mirror.Change[hubcache.Object]) {
 	old, now := change.Old, change.New
 	switch {
 	case now == nil:

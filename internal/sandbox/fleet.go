@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"muster.dev/muster/internal/enroll"
+	"muster.dev/muster/internal/client/join"
 )
 
 // Hub is the name of the hub, both as a cluster of the fleet and as a context.
@@ -125,7 +125,7 @@ func (f *Fleet) Join(ctx context.Context, names ...string) error {
 			if err != nil {
 				return err
 			}
-			if _, err := enroll.Join(ctx, enroll.JoinOptions{Name: name, Hub: hub, Member: member, Wait: joinTimeout}); err != nil {
+			if _, err := join.Join(ctx, join.JoinOptions{Name: name, Hub: hub, Member: member, Wait: joinTimeout}); err != nil {
 				return fmt.Errorf("joining %s: %w", name, err)
 			}
 			return nil

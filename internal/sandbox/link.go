@@ -56,12 +56,12 @@ func relay(ctx context.Context, listener net.Listener, target string) {
 		if err != nil {
 			return
 		}
-		go join(ctx, client, target)
+		go relay(ctx, client, target)
 	}
 }
 
-// join copies both ways between client and target, until either hangs up or ctx ends.
-func join(ctx context.Context, client net.Conn, target string) {
+// relay copies both ways between client and target, until either hangs up or ctx ends.
+func relay(ctx context.Context, client net.Conn, target string) {
 	defer client.Close()
 	server, err := new(net.Dialer).DialContext(ctx, "tcp", target)
 	if err != nil {

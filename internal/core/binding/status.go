@@ -14,9 +14,9 @@ import (
 
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/text"
 	"muster.dev/muster/internal/core/wire"
 	"muster.dev/muster/internal/core/workload"
-	"muster.dev/muster/internal/text"
 )
 
 // Status returns the status for a report. unscheduled is nil when placement did as asked, and else says why not.

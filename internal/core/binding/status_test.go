@@ -10,7 +10,7 @@ import (
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/binding"
-	"muster.dev/muster/internal/core/rollup"
+	"muster.dev/muster/internal/core/status"
 	"muster.dev/muster/internal/core/workload"
 )
 
@@ -28,7 +28,7 @@ func healthy(cluster string, statusSize int) workload.Observation {
 func store(t *testing.T, previous *work.ResourceBinding, at time.Time, observations ...workload.Observation) *work.ResourceBinding {
 	t.Helper()
 	next := &work.ResourceBinding{ObjectMeta: previous.ObjectMeta}
-	next.Finalizers, next.Status = []string{muster.BindingFinalizer}, binding.Status(rollup.Report(observations, nil), nil, nil, previous, at)
+	next.Finalizers, next.Status = []string{muster.BindingFinalizer}, binding.Status(status.Report(observations, nil), nil, nil, previous, at)
 	binding.Seal(next)
 	next.Generation++
 	encoded, err := json.Marshal(next)
@@ -52,7 +52,7 @@ func TestASilentMembersEntryIsAFixedPoint(t *testing.T) {
 		t.Fatalf("ready is %s, with %+v", stored.Status.Ready, entry)
 	}
 	again := *stored
-	again.Status = binding.Status(rollup.Report([]workload.Observation{silent()}, nil), nil, nil, stored, now.Add(time.Hour))
+	again.Status = binding.Status(status.Report([]workload.Observation{silent()}, nil), nil, nil, stored, now.Add(time.Hour))
 	if !binding.Same(stored, &again) {
 		t.Errorf("an hour later it is\n%+v, and was\n%+v", again.Status, stored.Status)
 	}

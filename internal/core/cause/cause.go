@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/text"
 	"muster.dev/muster/internal/core/workload"
-	"muster.dev/muster/internal/text"
 )
 
 // settling is how long a new pod may wait for objects that were applied along with it, before that is news.

@@ -6,7 +6,7 @@ import (
 	"unicode"
 
 	"muster.dev/muster/api/muster"
-	"muster.dev/muster/internal/text"
+	"muster.dev/muster/internal/core/text"
 )
 
 var (

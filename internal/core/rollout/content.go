@@ -9,7 +9,7 @@ import (
 	"muster.dev/muster/api/karmada/policy"
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/delivery"
-	"muster.dev/muster/internal/core/plan"
+	"muster.dev/muster/internal/core/desired"
 	"muster.dev/muster/internal/core/workload"
 )
 
@@ -62,7 +62,7 @@ func contentOf(in *Input) *Content {
 	}
 	c.Clusters = map[string]Traits{}
 	for _, stop := range in.Plan.Stops {
-		cluster := plan.Find(in.Fleet, stop.Cluster)
+		cluster := desired.Find(in.Fleet, stop.Cluster)
 		traits := Traits{Labels: maps.Clone(cluster.Labels)}
 		maps.DeleteFunc(traits.Labels, func(key, _ string) bool { return !slices.Contains(keys, key) })
 		if fields {
@@ -98,7 +98,7 @@ func (c *Content) equal(other *Content) bool {
 
 // render returns what each of the plan's stops would be with this content, at its present replica count.
 // It is nil for content that is absent, or is that of any other object or API version than the workload's copies have now.
-func (c *Content) render(in *Input) []plan.Stop {
+func (c *Content) render(in *Input) []desired.Stop {
 	if c == nil {
 		return nil
 	}
@@ -115,7 +115,7 @@ func (c *Content) render(in *Input) []plan.Stop {
 }
 
 // sameContent reports whether two stops ask for the same, replicas aside, or both cannot be rendered.
-func sameContent(a, b plan.Stop) bool {
+func sameContent(a, b desired.Stop) bool {
 	if a.Manifest == nil || b.Manifest == nil {
 		return a.Manifest == b.Manifest
 	}

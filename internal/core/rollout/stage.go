@@ -9,7 +9,7 @@ import (
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/internal/core/binding"
 	"muster.dev/muster/internal/core/delivery"
-	"muster.dev/muster/internal/core/plan"
+	"muster.dev/muster/internal/core/desired"
 )
 
 // historyLimit bounds the earlier revisions that are kept.
@@ -17,9 +17,9 @@ const historyLimit = 5
 
 // Input is all that staging depends on.
 type Input struct {
-	plan.Input
-	// Plan is what plan.Make gave for that input.
-	Plan *plan.Plan
+	desired.Input
+	// Plan is what desired.Make gave for that input.
+	Plan *desired.Plan
 	// Policy is nil when none selects the workload.
 	Policy *Policy
 	// Object is the hub object as it is now.
@@ -41,7 +41,7 @@ type Staging struct {
 	// Store, unless nil, must be on the hub before that.
 	Store *Content
 	// Stops replace the plan's. Where a gate is shut they have the last good manifest, or else are suspended.
-	Stops []plan.Stop
+	Stops []desired.Stop
 
 	in Input
 	// idle is true while nothing is written to any cluster, and the rollout stays as it is.
@@ -49,7 +49,7 @@ type Staging struct {
 	// gates go with the stops.
 	gates []gate
 	// good is nil unless a revision is under way or has failed, and its last good one can be rendered.
-	good []plan.Stop
+	good []desired.Stop
 }
 
 // gate says what one cluster gets.
@@ -214,5 +214,5 @@ func (s *Staging) Outline() *work.Rollout {
 }
 
 func (s *Staging) find(cluster string) (int, bool) {
-	return slices.BinarySearchFunc(s.Stops, cluster, func(stop plan.Stop, name string) int { return strings.Compare(stop.Cluster, name) })
+	return slices.BinarySearchFunc(s.Stops, cluster, func(stop desired.Stop, name string) int { return strings.Compare(stop.Cluster, name) })
 }

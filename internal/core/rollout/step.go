@@ -9,7 +9,7 @@ import (
 
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
-	"muster.dev/muster/internal/core/plan"
+	"muster.dev/muster/internal/core/desired"
 	"muster.dev/muster/internal/core/workload"
 )
 
@@ -62,7 +62,7 @@ func (s *Staging) step(r *work.Rollout, copies map[string]*workload.CopyReport) 
 	t.members = make([][]*member, len(p.stages))
 	for i, stop := range s.Stops {
 		if stop.Target {
-			at := p.stageOf(plan.Find(s.in.Fleet, stop.Cluster))
+			at := p.stageOf(desired.Find(s.in.Fleet, stop.Cluster))
 			t.members[at] = append(t.members[at], s.member(i, copies[stop.Cluster]))
 		}
 	}

@@ -17,9 +17,9 @@ import (
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/binding"
 	"muster.dev/muster/internal/core/delivery"
+	"muster.dev/muster/internal/core/desired"
 	"muster.dev/muster/internal/core/kinds"
-	"muster.dev/muster/internal/core/plan"
-	"muster.dev/muster/internal/core/rollup"
+	"muster.dev/muster/internal/core/status"
 	"muster.dev/muster/internal/core/wire"
 	"muster.dev/muster/internal/core/workload"
 )
@@ -115,7 +115,7 @@ func (w *world) input() Input {
 	in := Input{
 		Policy: w.policy, Object: work.ObjectReference{UID: "web"}, Binding: new(w.binding), Salt: "salt", Watch: &w.watch,
 		Load: func(name string) *Content { return w.shelf[name] },
-		Input: plan.Input{
+		Input: desired.Input{
 			Key: webKey, Kind: webKind, Previous: w.binding.Spec, Now: w.now,
 			Presence: func(string) muster.Presence { return muster.Present },
 			Workload: &workload.Workload{Type: deployment, Placement: w.placement, Overrides: w.overrides, Template: fmt.Appendf(nil,
@@ -126,7 +126,7 @@ func (w *world) input() Input {
 	for _, name := range w.names() {
 		in.Fleet = append(in.Fleet, &w.sites[name].Cluster)
 	}
-	in.Plan = new(plan.Make(in.Input))
+	in.Plan = new(desired.Make(in.Input))
 	return in
 }
 
@@ -147,14 +147,14 @@ func (w *world) pass() {
 	for _, stop := range staging.Stops {
 		observations = append(observations, w.order(stop))
 	}
-	report := rollup.Report(observations, nil)
+	report := status.Report(observations, nil)
 	if staging.Rollout != nil {
 		if w.onLook != nil {
 			w.onLook()
 		}
 		next, _ := staging.Advance(report, nil)
 		staging.Explain(next, observations)
-		if report = rollup.Report(observations, staging.Verdict(next)); !w.record(next) {
+		if report = status.Report(observations, staging.Verdict(next)); !w.record(next) {
 			return
 		}
 	}
@@ -180,7 +180,7 @@ func (w *world) record(next *work.Rollout) bool {
 	return true
 }
 
-func (w *world) order(stop plan.Stop) workload.Observation {
+func (w *world) order(stop desired.Stop) workload.Observation {
 	s := w.sites[stop.Cluster]
 	o := workload.Observation{Cluster: stop.Cluster, Target: stop.Target, Delivery: workload.Applying}
 	switch {

@@ -14,9 +14,9 @@ import (
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
+	"muster.dev/muster/internal/hub"
 	"muster.dev/muster/internal/sandbox"
 	"muster.dev/muster/internal/sandbox/nodes"
-	"muster.dev/muster/internal/server"
 )
 
 // Run runs the member that a sandbox.Fleet has described in dir, until ctx ends.
@@ -25,15 +25,15 @@ func Run(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	options := server.Options{
-		Role: server.Member, DataDir: dir, Listen: "127.0.0.1:0",
+	options := hub.Options{
+		Role: hub.Member, DataDir: dir, Listen: "127.0.0.1:0",
 		// These two wait for controllers that the simulation does without.
 		APIServerArgs: append([]string{"--disable-admission-plugins=TaintNodesByCondition,StorageObjectInUseProtection"}, member.APIServerArgs...),
 	}
 	if member.Bare {
-		options.Role = server.BareMember
+		options.Role = hub.BareMember
 	}
-	api, err := server.Start(ctx, options)
+	api, err := hub.Start(ctx, options)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,123 @@
+package join
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
+	rbacv1apply "k8s.io/client-go/applyconfigurations/rbac/v1"
+
+	"muster.dev/muster/api/muster"
+)
+
+const (
+	tokenTimeout  = 30 * time.Second
+	tokenInterval = 100 * time.Millisecond
+)
+
+var applying = metav1.ApplyOptions{FieldManager: "muster-join", Force: true}
+
+// account is the hub's service account in a member. Its token Secret and its role bindings have the same name.
+type account struct {
+	member *server
+	name   string
+}
+
+// create makes the account if it is not there, and returns its token.
+func (a account) create(ctx context.Context) ([]byte, error) {
+	if err := a.member.ensureNamespace(ctx, muster.SystemNamespace, nil); err != nil {
+		return nil, err
+	}
+	serviceAccount := corev1apply.ServiceAccount(a.name, muster.SystemNamespace).WithAutomountServiceAccountToken(false)
+	if _, err := a.member.CoreV1().ServiceAccounts(muster.SystemNamespace).Apply(ctx, serviceAccount, applying); err != nil {
+		return nil, err
+	}
+	request := corev1apply.Secret(a.name, muster.SystemNamespace).
+		WithType(corev1.SecretTypeServiceAccountToken).
+		WithAnnotations(map[string]string{corev1.ServiceAccountNameKey: a.name})
+	// Each round applies, because the member deletes a Secret that was issued to an earlier account of this name.
+	for deadline := time.Now().Add(tokenTimeout); time.Now().Before(deadline); time.Sleep(tokenInterval) {
+		secret, err := a.member.CoreV1().Secrets(muster.SystemNamespace).Apply(ctx, request, applying)
+		if err != nil {
+			return nil, err
+		}
+		if token := secret.Data[corev1.ServiceAccountTokenKey]; len(token) > 0 {
+			return token, nil
+		}
+	}
+	return nil, errors.New("no token was issued: is the member's kube-controller-manager running, with its token controller?")
+}
+
+// grant gives the account every right in the namespaces, or in the whole cluster if there are none, and takes away the rest.
+func (a account) grant(ctx context.Context, namespaces []string) error {
+	rbac := a.member.RbacV1()
+	role := rbacv1apply.RoleRef().WithAPIGroup(rbacv1.GroupName).WithKind("ClusterRole").WithName("cluster-admin")
+	subject := rbacv1apply.Subject().WithKind(rbacv1.ServiceAccountKind).WithNamespace(muster.SystemNamespace).WithName(a.name)
+	for _, namespace := range namespaces {
+		binding := rbacv1apply.RoleBinding(a.name, namespace).WithRoleRef(role).WithSubjects(subject)
+		if _, err := rbac.RoleBindings(namespace).Apply(ctx, binding, applying); err != nil {
+			return err
+		}
+	}
+	var err error
+	if len(namespaces) == 0 {
+		_, err = rbac.ClusterRoleBindings().Apply(ctx, rbacv1apply.ClusterRoleBinding(a.name).WithRoleRef(role).WithSubjects(subject), applying)
+	} else {
+		err = a.revokeClusterWide(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return a.revokeOutside(ctx, namespaces)
+}
+
+func (a account) revokeClusterWide(ctx context.Context) error {
+	return ignore(a.member.RbacV1().ClusterRoleBindings().Delete(ctx, a.name, metav1.DeleteOptions{}), apierrors.IsNotFound)
+}
+
+func (a account) revokeOutside(ctx context.Context, namespaces []string) error {
+	rbac := a.member.RbacV1()
+	bindings, err := rbac.RoleBindings("").List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + a.name})
+	if err != nil {
+		return err
+	}
+	for _, binding := range bindings.Items {
+		if slices.Contains(namespaces, binding.Namespace) {
+			continue
+		}
+		if err := rbac.RoleBindings(binding.Namespace).Delete(ctx, a.name, metav1.DeleteOptions{}); ignore(err, apierrors.IsNotFound) != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// remove deletes the account with its rights and its token, and reports whether it was there. Namespaces stay.
+func (a account) remove(ctx context.Context) (bool, error) {
+	core := a.member.CoreV1()
+	err := errors.Join(
+		a.revokeClusterWide(ctx),
+		a.revokeOutside(ctx, nil),
+		ignore(core.Secrets(muster.SystemNamespace).Delete(ctx, a.name, metav1.DeleteOptions{}), apierrors.IsNotFound),
+	)
+	if err != nil {
+		return false, err
+	}
+	err = core.ServiceAccounts(muster.SystemNamespace).Delete(ctx, a.name, metav1.DeleteOptions{})
+	return err == nil, ignore(err, apierrors.IsNotFound)
+}
+
+func (s *server) ensureNamespace(ctx context.Context, name string, labels map[string]string) error {
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels}}
+	if _, err := s.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{}); ignore(err, apierrors.IsAlreadyExists) != nil {
+		return fmt.Errorf("create namespace %s: %w", name, err)
+	}
+	return nil
+}

@@ -1,0 +1,187 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"muster.dev/muster/api/karmada/cluster"
+	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/api/kubefed"
+	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/workload"
+	"muster.dev/muster/internal/engine/dialect"
+	"muster.dev/muster/internal/engine/fleet"
+	"muster.dev/muster/internal/engine/hubcache"
+	"muster.dev/muster/internal/engine/member"
+	"muster.dev/muster/internal/kube/mirror"
+)
+
+// world is a hub that stands still, as the engine would see it.
+type world struct {
+	lists    *lists
+	now      time.Time
+	hub      *hubcache.Hub
+	fleet    *fleet.Fleet
+	dialects []dialect.Dialect
+	bindings map[workload.Key]*work.ResourceBinding
+	rollouts rollouts
+
+	// clusters are by name. With blind they are only the names that bindings give away.
+	clusters []*workload.Cluster
+	blind    bool
+	// types are those that each member serves, or is being sent the definition of. A member that never answered has no entry.
+	types map[string]sets.Set[schema.GroupVersionKind]
+}
+
+func openWorld(ctx context.Context, o Options, lists *lists, documents []*document, now time.Time) (*world, error) {
+	clients, err := dialFrozen(o.Hub, lists, documents)
+	if err != nil {
+		return nil, err
+	}
+	w := &world{lists: lists, now: now, dialects: o.Dialects(), fleet: fleet.New(clients, member.Options{}, func(_, _ *fleet.Member) {})}
+	unheeded := hubcache.Options{Rules: o.Rules, ObjectChanged: func(mirror.Change[hubcache.Object]) {}, KindChanged: func(schema.GroupKind) {}}
+	if w.hub, err = hubcache.Open(ctx, clients, unheeded); err != nil {
+		return nil, err
+	}
+	for _, d := range documents {
+		if err := w.fillDefaults(o, d); err != nil {
+			return nil, d.fault(err)
+		}
+	}
+	if err := w.readBindings(ctx); err != nil {
+		return nil, err
+	}
+	if err := w.readRollouts(ctx); err != nil {
+		return nil, err
+	}
+	for _, d := range w.dialects {
+		d.Follow(dialect.Host{
+			Hub: w.hub, Fleet: w.fleet, Wake: func(...workload.Key) {},
+			Binding: func(key workload.Key) *work.ResourceBinding { return w.bindings[key] },
+		})
+	}
+	if err := w.hub.WaitForSync(ctx); err != nil {
+		return nil, err
+	}
+	w.readFleet()
+	return w, nil
+}
+
+// fillDefaults does the hub's defaulting for a document that it could not be shown.
+func (w *world) fillDefaults(o Options, d *document) error {
+	if d.unchecked == "" {
+		return nil
+	}
+	if custom, err := w.hub.DefaultCustom(d.applied); custom {
+		return err
+	}
+	return o.Default(d.applied)
+}
+
+func (w *world) readBindings(ctx context.Context) error {
+	resources := []schema.GroupVersionResource{work.ResourceBindings}
+	if !w.lists.only {
+		resources = append(resources, work.ClusterResourceBindings)
+	}
+	w.bindings = map[workload.Key]*work.ResourceBinding{}
+	for _, resource := range resources {
+		var bindings *mirror.Mirror[work.ResourceBinding]
+		hubcache.Follow(w.hub, &bindings, mirror.Options[work.ResourceBinding]{Resource: resource})
+		if err := w.hub.WaitForSync(ctx); err != nil {
+			return err
+		}
+		for _, b := range bindings.All() {
+			w.bindings[workload.KeyOfBinding(b)] = b
+			w.hub.Watch(schema.FromAPIVersionAndKind(b.Spec.Resource.APIVersion, b.Spec.Resource.Kind))
+		}
+	}
+	return nil
+}
+
+// readFleet takes each member as its registration's status describes it.
+func (w *world) readFleet() {
+	w.types = map[string]sets.Set[schema.GroupVersionKind]{}
+	members := w.fleet.Snapshot()
+	for _, registered := range members.Clusters {
+		c, stored := *registered, members.Member(registered.Name).Stored()
+		c.Free = member.Free(stored.Resources)
+		w.clusters = append(w.clusters, &c)
+		if len(stored.APIEnablements) > 0 {
+			w.types[c.Name] = sets.New[schema.GroupVersionKind]()
+		}
+		for _, group := range stored.APIEnablements {
+			for _, resource := range group.Resources {
+				w.types[c.Name].Insert(schema.FromAPIVersionAndKind(group.GroupVersion, resource.Kind))
+			}
+		}
+	}
+	if !w.lists.hides(cluster.Clusters, "") && !w.lists.hides(kubefed.Clusters, kubefed.SystemNamespace) {
+		return
+	}
+	// One kind of registration may be hidden because it is not in use. A stranger in a binding shows that it is.
+	strangers := sets.New[string]()
+	for _, b := range w.bindings {
+		strangers.Insert(slices.DeleteFunc(b.Spec.Named(), func(name string) bool { return members.Member(name) != nil })...)
+	}
+	w.blind = len(w.clusters) == 0 || len(strangers) > 0
+	for name := range strangers {
+		w.clusters = append(w.clusters, &workload.Cluster{Name: name})
+	}
+	slices.SortFunc(w.clusters, func(a, b *workload.Cluster) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+func (w *world) presence(cluster string, kind schema.GroupVersionKind) muster.Presence {
+	switch served, known := w.types[cluster]; {
+	case !known:
+		return muster.PresenceUnknown
+	case served.Has(kind):
+		return muster.Present
+	}
+	return muster.NotPresent
+}
+
+// predict works out every workload. Doing so can turn up further kinds to read, such as a dependency's, and then it starts again.
+func (w *world) predict(ctx context.Context) (map[workload.Key]*outcome, error) {
+	for {
+		kinds := w.hub.Watched()
+		keys, err := w.keys(ctx, kinds)
+		if err != nil {
+			return nil, err
+		}
+		if outcomes := w.decideAll(keys); len(w.hub.Watched()) == len(kinds) {
+			return outcomes, nil
+		}
+	}
+}
+
+// keys waits for the objects of some kinds, and returns all that may be workloads.
+func (w *world) keys(ctx context.Context, kinds []schema.GroupVersionKind) ([]workload.Key, error) {
+	keys := sets.KeySet(w.bindings)
+	for _, kind := range kinds {
+		err := wait.PollUntilContextCancel(ctx, time.Millisecond, true, func(context.Context) (bool, error) {
+			objects, known := w.hub.List(kind, "")
+			for _, object := range objects {
+				keys.Insert(object.Key())
+			}
+			return known, nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	maps.DeleteFunc(keys, func(key workload.Key, _ sets.Empty) bool {
+		return w.lists.only && !slices.Contains(w.lists.own, key.Namespace)
+	})
+	return slices.SortedFunc(maps.Keys(keys), compareKeys), nil
+}
+
+func compareKeys(a, b workload.Key) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Group, b.Group))
+}

@@ -1,0 +1,164 @@
+package view
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/kinds"
+	"muster.dev/muster/internal/core/workload"
+	"muster.dev/muster/internal/kube"
+	"muster.dev/muster/internal/kube/causes"
+)
+
+// diagnosisInterval is how often pods are looked at while the same copies stay unhealthy.
+const diagnosisInterval = 3 * time.Second
+
+var (
+	capiCluster = schema.GroupKind{Group: "cluster.x-k8s.io", Kind: "Cluster"}
+	// defaultKinds are read from contexts when the query names no type.
+	defaultKinds = slices.Concat(builtInWorkloads, []schema.GroupKind{
+		capiCluster,
+		{Group: "controlplane.cluster.x-k8s.io", Kind: "KubeadmControlPlane"},
+		{Group: "cluster.x-k8s.io", Kind: "MachineDeployment"},
+		{Group: "cluster.x-k8s.io", Kind: "MachineSet"},
+		{Group: "cluster.x-k8s.io", Kind: "MachinePool"},
+	})
+)
+
+// sighted is one object, judged.
+type sighted struct {
+	apiVersion string
+	created    metav1.Time
+	reading    workload.Reading
+	cause      *workload.Cause
+}
+
+// followed is one type's objects in one cluster.
+type followed struct {
+	*collection[unstructured.Unstructured]
+	mapping *meta.RESTMapping
+	// name is "" for every object.
+	name string
+}
+
+func (l *lookout) followTypes(ctx context.Context, mappings map[string]*meta.RESTMapping) []followed {
+	targets := l.query.Targets
+	if len(targets) == 0 {
+		for name := range mappings {
+			targets = append(targets, Target{Type: name})
+		}
+	}
+	var all []followed
+	for _, target := range targets {
+		mapping := mappings[target.Type]
+		if mapping == nil {
+			continue
+		}
+		objects := follow(ctx, l.session, scopeOf(mapping, l.query), func(raw json.RawMessage) (*unstructured.Unstructured, error) {
+			object, err := decodeItem(raw, mapping.GroupVersionKind)
+			if err != nil || !l.query.selects(object.GetLabels()) || len(l.query.Targets) == 0 && partOfAnother(object) {
+				return nil, err
+			}
+			object.SetManagedFields(nil)
+			return object, nil
+		})
+		all = append(all, followed{objects, mapping, target.Name})
+	}
+	return all
+}
+
+// partOfAnother reports whether a workload of a default kind speaks for the object.
+// A Cluster API Cluster owns all its machines' groups, and does not show their counters.
+func partOfAnother(object *unstructured.Unstructured) bool {
+	return slices.ContainsFunc(object.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
+		kind := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).GroupKind()
+		return kind != capiCluster && slices.Contains(defaultKinds, kind)
+	})
+}
+
+func (l *lookout) readCopies(ctx context.Context, seen *sighting, all []followed) error {
+	seen.copies, seen.unreadable = map[workload.Key]*sighted{}, map[schema.GroupKind]*workload.Silence{}
+	var suspects []causes.Suspect
+	for _, objects := range all {
+		switch err := objects.await(ctx); {
+		case ctx.Err() != nil:
+			return fmt.Errorf("its list of %s took over %s", objects.resource, listPatience*l.Timeout)
+		case apierrors.IsNotFound(err):
+			continue
+		case err != nil:
+			seen.unreadable[objects.mapping.GroupVersionKind.GroupKind()] = &workload.Silence{Reason: "Unreadable", Message: err.Error()}
+			continue
+		}
+		for _, object := range objects.All() {
+			if objects.name != "" && objects.name != object.GetName() {
+				continue
+			}
+			kind := l.kindOf(ctx, objects.mapping)
+			reading := kind.Read(object, time.Now())
+			seen.copies[workload.KeyOf(object)] = &sighted{apiVersion: object.GetAPIVersion(), created: object.GetCreationTimestamp(), reading: reading}
+			if reading.State != muster.Healthy {
+				pods, _ := kind.PodSelector(object)
+				suspects = append(suspects, causes.Suspect{Object: object, Pods: pods})
+			}
+		}
+	}
+	l.diagnose(ctx, suspects)
+	seen.causesErr = l.diagnosis.err
+	for _, suspect := range suspects {
+		if cause, found := l.diagnosis.causes[suspect.Object.GetUID()]; found {
+			seen.copies[workload.KeyOf(suspect.Object)].cause = &cause
+		}
+	}
+	return nil
+}
+
+// kindOf returns a type's rules, informed by its CRD if it has one that the user may read.
+func (l *lookout) kindOf(ctx context.Context, mapping *meta.RESTMapping) *kinds.Kind {
+	kind := mapping.GroupVersionKind
+	if l.kinds[kind] == nil {
+		var facts *kinds.Schema
+		if strings.Contains(kind.Group, ".") {
+			definitions := l.client.Resource(apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"), "")
+			if crd, err := kube.Decode[apiextensionsv1.CustomResourceDefinition](definitions.Get(ctx, mapping.Resource.GroupResource().String())); err == nil {
+				facts = kinds.SchemaOf(crd, kind.Version)
+			}
+		}
+		l.kinds[kind] = l.Rules.For(kind, facts)
+	}
+	return l.kinds[kind]
+}
+
+// diagnosis is the outcome of the last look at pods and events.
+type diagnosis struct {
+	at time.Time
+	// of is the generation of each suspect.
+	of     map[types.UID]int64
+	causes map[types.UID]workload.Cause
+	err    error
+}
+
+func (l *lookout) diagnose(ctx context.Context, suspects []causes.Suspect) {
+	generations := map[types.UID]int64{}
+	for _, suspect := range suspects {
+		generations[suspect.Object.GetUID()] = suspect.Object.GetGeneration()
+	}
+	if time.Since(l.diagnosis.at) < diagnosisInterval && maps.Equal(generations, l.diagnosis.of) {
+		return
+	}
+	found, err := causes.Find(ctx, l.typed, suspects)
+	l.diagnosis = diagnosis{at: time.Now(), of: generations, causes: found, err: err}
+}

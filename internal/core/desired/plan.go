@@ -1,0 +1,208 @@
+// Package desired works out what each cluster should hold of one workload. The engine carries that out, and `muster plan` prints it.
+package desired
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
+
+	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/delivery"
+	"muster.dev/muster/internal/core/kinds"
+	"muster.dev/muster/internal/core/placement"
+	"muster.dev/muster/internal/core/workload"
+)
+
+// Input is all that a plan depends on.
+type Input struct {
+	Key      workload.Key
+	Workload *workload.Workload
+	// Kind is that of the copies.
+	Kind *kinds.Kind
+	// Fleet is every member, sorted by name.
+	Fleet    []*workload.Cluster
+	Presence func(cluster string) muster.Presence
+	// Previous is the binding's spec, and zero for a new workload.
+	Previous work.Spec
+	Copies   map[string]placement.Copy
+	// RequiredIn names the clusters where other workloads depend on this one.
+	RequiredIn []string
+	Now        time.Time
+	// Exhaustive has PassedOver name every cluster that is no target.
+	Exhaustive bool
+}
+
+// Plan says what becomes of a workload in each cluster.
+type Plan struct {
+	placement.Decision
+	// Verdict, if set, is one on the whole workload.
+	Verdict *muster.Verdict
+	// Replicas is the number that the template asks for.
+	Replicas *int32
+	// Once is true for work that runs to completion.
+	Once bool
+	// Stops are the clusters that are to hold a copy, by name.
+	Stops []Stop
+	// RequiredIn names the clusters that are among them because of other workloads.
+	RequiredIn []string
+	// Leaving names the clusters whose copy is to be deleted.
+	Leaving []string
+}
+
+// Stop is what one cluster is to hold.
+type Stop struct {
+	Cluster string
+	// Target is false for a cluster that only drains.
+	Target bool
+	// Manifest is nil when it could not be rendered, for the reason in Err.
+	Manifest *delivery.Manifest
+	Err      error
+	// Overrides names the sources of the overrides, in order.
+	Overrides []string
+	// Suspended, unless empty, says why nothing may be written there.
+	Suspended string
+}
+
+// Make returns the plan.
+func Make(in Input) Plan {
+	w, template := in.Workload, delivery.Decode(in.Workload.Template)
+	demand, err := in.Kind.Demand(template)
+	standstill := w.Standstill
+	if err != nil {
+		standstill = &workload.Standstill{Verdict: muster.Degraded.Because("RuleFailed", "%s", err)}
+	}
+
+	p := Plan{Once: in.Kind.RunsOnce() && !restartsAlways(template)}
+	if demand != nil {
+		p.Replicas = &demand.Replicas
+	}
+	if standstill == nil {
+		p.Decision = placement.Place(in.placementInput(template, demand, p.Once))
+		p.Verdict = p.Refusal
+	} else {
+		p.Decision = placement.Keep(in.Previous.Placed, in.Fleet)
+	}
+	p.addStops(in, newRenderer(in, template, demand, p.Divided), standstill)
+	if standstill != nil && (len(p.Stops) == 0 || standstill.State == muster.Degraded || standstill.Overdue || p.sharesAreStale(in)) {
+		p.Verdict = &standstill.Verdict
+	}
+
+	for _, name := range in.Previous.Named() {
+		if _, stays := p.Stop(name); !stays && !slices.Contains(p.Abandoned, name) && Find(in.Fleet, name) != nil {
+			p.Leaving = append(p.Leaving, name)
+		}
+	}
+	return p
+}
+
+// Stop returns what a cluster is to hold, if anything.
+func (p *Plan) Stop(cluster string) (*Stop, bool) {
+	at, found := slices.BinarySearchFunc(p.Stops, cluster, func(s Stop, name string) int { return strings.Compare(s.Cluster, name) })
+	if !found {
+		return nil, false
+	}
+	return &p.Stops[at], true
+}
+
+// Find returns the named cluster of a fleet that is sorted by name, or nil.
+func Find(fleet []*workload.Cluster, name string) *workload.Cluster {
+	at, found := slices.BinarySearchFunc(fleet, name, func(c *workload.Cluster, name string) int { return strings.Compare(c.Name, name) })
+	if !found {
+		return nil
+	}
+	return fleet[at]
+}
+
+func (p *Plan) addStops(in Input, renderer *renderer, standstill *workload.Standstill) {
+	holders := map[string]placement.Holder{}
+	for _, holder := range p.Holders {
+		holders[holder.Cluster] = holder
+	}
+	barred := standstill != nil && standstill.Barred
+	for _, name := range in.RequiredIn {
+		if c := Find(in.Fleet, name); c != nil && !c.Evacuating && (!barred || slices.Contains(in.Previous.RequiredIn, name)) {
+			p.RequiredIn = append(p.RequiredIn, name)
+			if _, placed := holders[name]; !placed {
+				holders[name] = placement.Holder{Cluster: name, Target: true}
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(holders)) {
+		stop := renderer.stop(holders[name], Find(in.Fleet, name))
+		switch {
+		case in.Workload.Suspension.Covers(name):
+			stop.Suspended = "the policy suspends dispatching"
+		case standstill != nil && !standstill.Maintained && (barred || !slices.Contains(p.RequiredIn, name)):
+			stop.Suspended = standstill.Message
+		}
+		p.Stops = append(p.Stops, stop)
+	}
+}
+
+// sharesAreStale reports whether the template's replicas have changed since they were divided.
+func (p *Plan) sharesAreStale(in Input) bool {
+	if !p.Divided || p.Replicas == nil || in.Workload.Selects != nil {
+		return false
+	}
+	var sum int32
+	for _, target := range p.Placed.Clusters {
+		sum += ptr.Deref(target.Replicas, 0)
+	}
+	return sum != *p.Replicas
+}
+
+func (in Input) placementInput(template *unstructured.Unstructured, demand *kinds.Demand, once bool) placement.Input {
+	w := in.Workload
+	input := placement.Input{
+		Seed: in.Key.String(), Placement: w.Placement, Failover: w.Failover, Preference: w.Preference,
+		Fleet: in.Fleet, Presence: in.Presence, Previous: in.Previous.Placed, Copies: in.Copies,
+		Finished: once && in.finished(), RescheduleAt: w.RescheduleAt, Now: in.Now, Exhaustive: in.Exhaustive,
+	}
+	if demand != nil {
+		input.Replicas, input.Requests = &demand.Replicas, demand.Requests
+	}
+	if completions, found, _ := unstructured.NestedInt64(template.Object, "spec", "completions"); found && w.Type.GroupKind() == jobKind {
+		input.Completions = new(int32(completions))
+	}
+	if w.Preference != nil && len(in.Previous.Clusters) == 0 {
+		for _, c := range in.Fleet {
+			if share, found := w.Preference.Inherited[c.Name]; found && w.Selects(c) {
+				input.Previous.Clusters, input.Previous.Divided = append(input.Previous.Clusters, work.TargetCluster{Name: c.Name, Replicas: &share}), true
+			}
+		}
+	}
+	if w.Selects != nil {
+		input.Only = sets.New(w.Named...)
+		for _, c := range in.Fleet {
+			if w.Selects(c) {
+				input.Only.Insert(c.Name)
+			}
+		}
+	}
+	return input
+}
+
+// finished reports whether a run is over: it has ended everywhere, or failed somewhere.
+func (in Input) finished() bool {
+	all := len(in.Previous.Clusters) > 0
+	for _, target := range in.Previous.Clusters {
+		c := in.Copies[target.Name]
+		if c.Finished && c.State == muster.Degraded {
+			return true
+		}
+		all = all && c.Finished
+	}
+	return all
+}
+
+// restartsAlways tells a bare Pod that serves from one that runs to completion.
+func restartsAlways(template *unstructured.Unstructured) bool {
+	policy, _, _ := unstructured.NestedString(template.Object, "spec", "restartPolicy")
+	return template.GetKind() == "Pod" && (policy == "" || policy == "Always")
+}

@@ -1,0 +1,133 @@
+package desired
+
+import (
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"muster.dev/muster/internal/core/delivery"
+	"muster.dev/muster/internal/core/kinds"
+	"muster.dev/muster/internal/core/placement"
+	"muster.dev/muster/internal/core/render"
+	"muster.dev/muster/internal/core/workload"
+)
+
+var (
+	jobKind    = schema.GroupKind{Group: "batch", Kind: "Job"}
+	secretKind = schema.GroupKind{Kind: "Secret"}
+)
+
+// renderer makes each distinct manifest of a workload once, however many clusters get it.
+type renderer struct {
+	workload *workload.Workload
+	kind     *kinds.Kind
+	template *unstructured.Unstructured
+	demand   *kinds.Demand
+	divided  bool
+	made     map[variant]rendered
+}
+
+// variant is all that sets one cluster's manifest apart. A count of -1 is the template's own.
+type variant struct {
+	replicas, completions int32
+	overrides             string
+}
+
+type rendered struct {
+	manifest *delivery.Manifest
+	err      error
+}
+
+func newRenderer(in Input, template *unstructured.Unstructured, demand *kinds.Demand, divided bool) *renderer {
+	return &renderer{in.Workload, in.Kind, template, demand, divided, map[variant]rendered{}}
+}
+
+func (r *renderer) stop(holder placement.Holder, cluster *workload.Cluster) Stop {
+	stop, v := Stop{Cluster: holder.Cluster, Target: holder.Target}, variant{replicas: -1, completions: -1}
+	shared := r.divided || !holder.Target // a cluster that drains keeps the share that it had
+	if shared && r.demand != nil && holder.Replicas != nil {
+		v.replicas = *holder.Replicas
+	}
+	if shared && holder.Completions != nil {
+		v.completions = *holder.Completions
+	}
+	var overrides []workload.Override
+	for i, override := range r.workload.Overrides {
+		if placement.Matches(override.Clusters, cluster) {
+			overrides, stop.Overrides = append(overrides, override), append(stop.Overrides, override.Source)
+			v.overrides += strconv.Itoa(i) + " "
+		}
+	}
+	stop.Overrides = slices.Compact(stop.Overrides)
+
+	result, made := r.made[v]
+	if !made {
+		result.manifest, result.err = r.render(v, overrides)
+		r.made[v] = result
+	}
+	stop.Manifest, stop.Err = result.manifest, result.err
+	return stop
+}
+
+func (r *renderer) render(v variant, overrides []workload.Override) (*delivery.Manifest, error) {
+	object, demand := r.template.DeepCopy(), r.demand
+	err := r.setShare(object, v)
+	if err == nil && len(overrides) > 0 {
+		object, err = render.Apply(object, overrides)
+	}
+	// A policy's share gives way to an override, but a preference replaces whatever the federated object says.
+	if err == nil && r.workload.Preference != nil {
+		err = r.setShare(object, v)
+	}
+	if err == nil && (len(overrides) > 0 || v.replicas >= 0) {
+		demand, err = r.kind.Demand(object)
+	}
+	if err != nil {
+		return nil, err
+	}
+	foldStringData(object)
+
+	manifest := &delivery.Manifest{JSON: delivery.Encode(object)}
+	content := manifest.JSON
+	if demand != nil {
+		manifest.Replicas = &demand.Replicas
+		if r.kind.SetReplicas(object, 0) == nil {
+			content, manifest.Revision.Replicas = delivery.Encode(object), strconv.Itoa(int(demand.Replicas))
+		}
+	}
+	manifest.Revision.Content = workload.Hash(content)
+	return manifest, nil
+}
+
+func (r *renderer) setShare(object *unstructured.Unstructured, v variant) error {
+	if v.replicas >= 0 {
+		if err := r.kind.SetReplicas(object, v.replicas); err != nil {
+			return fmt.Errorf("set its share of the replicas: %w", err)
+		}
+	}
+	if v.completions >= 0 {
+		return unstructured.SetNestedField(object.Object, int64(v.completions), "spec", "completions")
+	}
+	return nil
+}
+
+// foldStringData moves a Secret's stringData into its data. Owning the one would not show a change to the other.
+func foldStringData(object *unstructured.Unstructured) {
+	plain, found, _ := unstructured.NestedStringMap(object.Object, "stringData")
+	if !found || object.GroupVersionKind().GroupKind() != secretKind {
+		return
+	}
+	data, _ := object.Object["data"].(map[string]any)
+	if data == nil {
+		data = map[string]any{}
+	}
+	for key, value := range plain {
+		data[key] = base64.StdEncoding.EncodeToString([]byte(value))
+	}
+	object.Object["data"] = data
+	delete(object.Object, "stringData")
+}

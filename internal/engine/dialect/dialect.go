@@ -1,0 +1,67 @@
+// Package dialect is the contract between the engine and the APIs that users speak to it in.
+// A dialect turns its objects into workloads and registrations, and reports into their status. It delivers nothing.
+package dialect
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/workload"
+	"muster.dev/muster/internal/engine/fleet"
+	"muster.dev/muster/internal/engine/hubcache"
+)
+
+// Dialect is one family of APIs.
+type Dialect interface {
+	// Definitions are the CRDs to install before anything else.
+	Definitions() ([]*apiextensionsv1.CustomResourceDefinition, error)
+	// Follow starts the dialect's mirrors with hubcache.Follow. It writes nothing.
+	Follow(Host)
+	// Run does the dialect's own writing until ctx ends. It starts once the mirrors are in sync, and only in the leader.
+	Run(ctx context.Context)
+
+	// Owns reports whether hub objects of a kind are this dialect's. The first dialect that says so has them.
+	Owns(schema.GroupKind) bool
+	// Resolve says what the user asks for with an object. The binding is nil if there is none yet. It does no I/O.
+	Resolve(object *hubcache.Object, binding *work.ResourceBinding) workload.Workload
+	// Status returns the whole status for the object, or nil to leave it alone. It does no I/O.
+	Status(Findings) (json.RawMessage, error)
+	// Finalizer, unless empty, holds the dialect's objects until their copies are gone. Their deletion then starts with the request.
+	Finalizer() string
+}
+
+// Seeder is a dialect that puts objects of its own on a new hub.
+type Seeder interface {
+	// Seed runs at every start and in every process, while the definitions are being installed. The hub is not ready before it ends.
+	Seed(context.Context, hubcache.Clients) error
+}
+
+// Host is what the engine offers a dialect.
+type Host struct {
+	Hub   *hubcache.Hub
+	Fleet *fleet.Fleet
+	// Wake has the engine look at workloads again.
+	Wake func(...workload.Key)
+	// Binding returns a workload's binding, or nil.
+	Binding func(workload.Key) *work.ResourceBinding
+}
+
+// Findings are all that an object's status is derived from.
+type Findings struct {
+	Object   *hubcache.Object
+	Workload workload.Workload
+	Report   workload.Report
+	// Binding is the binding as it is about to be written.
+	Binding *work.ResourceBinding
+	// Divided is true when the targets share the replicas.
+	Divided bool
+	// Failed is set when a staged rollout has halted or rolled back.
+	Failed *muster.Verdict
+	Now    time.Time
+}

@@ -1,0 +1,134 @@
+package karmada
+
+import (
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"muster.dev/muster/api/karmada/cluster"
+	"muster.dev/muster/api/karmada/policy"
+	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/render"
+	"muster.dev/muster/internal/core/workload"
+	"muster.dev/muster/internal/engine/hubcache"
+)
+
+// What an object can say for itself.
+const (
+	retainReplicasLabel          = "resourcetemplate.karmada.io/retain-replicas"
+	conflictResolutionAnnotation = "work.karmada.io/conflict-resolution"
+)
+
+const neverPropagated = "NeverPropagated"
+
+// Resolve implements dialect.Dialect.
+func (d *Dialect) Resolve(object *hubcache.Object, binding *work.ResourceBinding) workload.Workload {
+	s, gvk := subject(object), object.Type.GroupVersionKind
+	w := workload.Workload{
+		Source: gvk, Type: gvk, Template: object.Template,
+		KeepReplicas: object.Labels[retainReplicasLabel] == "true",
+	}
+	overrides := SelectOverrides(s, d.overrides.reaching(object.Namespace))
+	w.Overrides = overrides.Rules()
+
+	var holder *work.PolicyReference
+	if binding != nil && binding.Spec.Resource.UID == object.UID {
+		holder = binding.Spec.Policy
+	}
+	p := Select(s, holder, d.policies.reaching(object.Namespace))
+	if why := d.barred(object); why != "" {
+		// Only a policy that asks for the object by name hears why it stays.
+		w.Standstill = &workload.Standstill{
+			Verdict: muster.Degraded.Because(neverPropagated, "%s", why), Barred: true, Unwanted: p == nil || p.match(s) != byName,
+		}
+		return w
+	}
+	if p == nil {
+		w.Standstill = &workload.Standstill{
+			Verdict:  muster.Suspended.Because("NoPolicy", "no policy selects it, so its copies stay as they are"),
+			Unwanted: true,
+		}
+	} else {
+		d.apply(p, object, binding, &w)
+	}
+	if err := firstInvalid(p, overrides); err != nil {
+		w.Standstill = &workload.Standstill{Verdict: muster.Degraded.Because("InvalidPolicy", "%s", err), Barred: true, Unwanted: p == nil}
+	}
+	switch object.Annotations[conflictResolutionAnnotation] {
+	case "overwrite":
+		w.Adopt = true
+	case "abort":
+		w.Adopt = false
+	}
+	return w
+}
+
+func (d *Dialect) apply(p *Policy, object *hubcache.Object, binding *work.ResourceBinding, w *workload.Workload) {
+	spec := &p.Spec
+	w.Policy, w.Placement, w.Failover, w.Suspension = new(p.PolicyReference), spec.Placement, spec.Failover, spec.Suspension
+	w.Adopt, w.Preserve, w.PropagateDeps = spec.ConflictResolution == policy.Overwrite, spec.PreserveResourcesOnDeletion, spec.PropagateDeps
+	w.RescheduleAt = d.rebalancers.requested(object.Key())
+	w.Source = p.versionFor(subject(object), w.Source)
+
+	if missing := d.missingOverride(p, object.Namespace); missing != "" {
+		w.Standstill = &workload.Standstill{Verdict: muster.Progressing.Because("WaitingForOverrides",
+			"%s %s depends on the override policy %s, which does not exist", p.Kind, p.Name, missing)}
+	} else if p.defers(object, binding) {
+		w.Policy.Deferred = true
+		w.Standstill = &workload.Standstill{Maintained: true, Verdict: muster.Suspended.Because("WaitingForEdit",
+			"%s %s is Lazy, and takes effect when the object next changes", p.Kind, p.Name)}
+	}
+}
+
+// versionFor returns the version that the policy names the object in, which is the one that its user writes.
+func (p *Policy) versionFor(s Subject, fallback schema.GroupVersionKind) schema.GroupVersionKind {
+	chosen, closeness := fallback, -1
+	for _, selector := range p.Spec.ResourceSelectors {
+		gvk := schema.FromAPIVersionAndKind(selector.APIVersion, selector.Kind)
+		if gvk.GroupKind() == s.GroupKind && (selector.Name == "" || selector.Name == s.Name) && len(selector.Name) > closeness {
+			chosen, closeness = gvk, len(selector.Name)
+		}
+	}
+	return chosen
+}
+
+// defers reports whether the policy is Lazy, and has changed or come since the object last did.
+func (p *Policy) defers(object *hubcache.Object, binding *work.ResourceBinding) bool {
+	if p.Spec.ActivationPreference != policy.Lazy {
+		return false
+	}
+	if binding == nil || binding.Spec.Resource.UID != object.UID {
+		return object.CreationTimestamp.Time.Before(p.Created)
+	}
+	return binding.Spec.Resource.Digest == object.Digest && (binding.Spec.Policy == nil || *binding.Spec.Policy != p.PolicyReference)
+}
+
+func (d *Dialect) missingOverride(p *Policy, namespace string) string {
+	for _, name := range p.Spec.DependentOverrides {
+		if d.overrides.clusterWide.Get("", name) == nil && d.overrides.namespaced.Get(namespace, name) == nil {
+			return name
+		}
+	}
+	return ""
+}
+
+// barred says why an object must not leave the hub, if there is a reason.
+func (d *Dialect) barred(object *hubcache.Object) string {
+	key := object.Key()
+	if ok, why := render.Propagates(key, object); !ok {
+		return why
+	}
+	if key.GroupKind != (schema.GroupKind{Kind: "Secret"}) {
+		return ""
+	}
+	// A member's Secret may be applied before its Cluster, so its shape counts too.
+	data, _ := object.Decode().Object["data"].(map[string]any)
+	if slices.Equal(slices.Sorted(maps.Keys(data)), []string{cluster.CABundleKey, cluster.TokenKey}) ||
+		d.Fleet.Snapshot().IsCredential(types.NamespacedName{Namespace: key.Namespace, Name: key.Name}) {
+		return "it is a member's credential"
+	}
+	return ""
+}

@@ -1,0 +1,67 @@
+package kubefed
+
+import (
+	"context"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"muster.dev/muster/api/karmada/cluster"
+	"muster.dev/muster/api/kubefed"
+	"muster.dev/muster/internal/core/wire"
+	"muster.dev/muster/internal/core/workload"
+	"muster.dev/muster/internal/engine/fleet"
+	"muster.dev/muster/internal/engine/hubcache"
+	"muster.dev/muster/internal/kube/mirror"
+)
+
+func (d *Dialect) followClusters() {
+	hubcache.Follow(d.Hub, &d.clusters, mirror.Options[kubefed.KubeFedCluster]{
+		Resource: kubefed.Clusters, Namespaces: inSystem,
+		Changed: func(change mirror.Change[kubefed.KubeFedCluster]) {
+			d.Fleet.Register("KubeFedCluster", change.Name.Name, d.registration(change.New))
+		},
+	})
+}
+
+func (d *Dialect) registration(c *kubefed.KubeFedCluster) *fleet.Registration {
+	if c == nil {
+		return nil
+	}
+	ready := kubefed.FindCondition(c.Status.Conditions, cluster.ConditionReady)
+	return &fleet.Registration{
+		Cluster:     workload.Cluster{Name: c.Name, Labels: c.Labels, Region: c.Status.Region, Zones: c.Status.Zones},
+		Annotations: c.Annotations,
+		Created:     c.CreationTimestamp.Time,
+		Endpoint: fleet.Endpoint{
+			Address: c.Spec.APIEndpoint, CABundle: c.Spec.CABundle, ProxyURL: c.Spec.ProxyURL,
+			Secret:   types.NamespacedName{Namespace: c.Namespace, Name: c.Spec.SecretRef.Name},
+			Insecure: slices.Contains(c.Spec.DisabledTLSValidations, kubefed.AllTLSValidations),
+		},
+		Stored: fleet.Standing{Facts: c.Status.Facts, Ready: metav1.Condition{
+			Type: ready.Type, Status: ready.Status, Reason: ready.Reason, Message: ready.Message, LastTransitionTime: ready.LastTransitionTime,
+		}},
+		Report: func(ctx context.Context, standing fleet.Standing) error { return d.report(ctx, *c, standing) },
+	}
+}
+
+// report writes a KubeFedCluster's status. As in KubeFed, a member that gives no answer is also Offline.
+func (d *Dialect) report(ctx context.Context, c kubefed.KubeFedCluster, standing fleet.Standing) error {
+	ready := kubefed.Condition{
+		Type: cluster.ConditionReady, Status: standing.Ready.Status, Reason: standing.Ready.Reason, Message: standing.Ready.Message,
+		ObservedGeneration: c.Generation, LastTransitionTime: standing.Ready.LastTransitionTime,
+	}
+	status := kubefed.ClusterStatus{Conditions: []kubefed.Condition{ready}, Facts: standing.Facts, Region: c.Status.Region, Zones: c.Status.Zones}
+	if standing.Unreachable() {
+		offline := ready
+		offline.Type, offline.Status = "Offline", metav1.ConditionTrue
+		status.Conditions = append(status.Conditions, offline)
+	}
+	if wire.Equal(c.Status, status) {
+		return nil
+	}
+	c.Status, c.ManagedFields = status, nil
+	_, err := d.Hub.JSON.Resource(kubefed.Clusters, c.Namespace).Update(ctx, c.Name, c, "status")
+	return err
+}

@@ -1,0 +1,167 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"reflect"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"muster.dev/muster/api/karmada/cluster"
+	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/engine/metrics"
+	"muster.dev/muster/internal/kube"
+)
+
+const (
+	reporters = 4
+	// Copies that no binding names are looked for this often, and less often in a member that has thousands.
+	unclaimedPeriod  = 10 * time.Second
+	unclaimedPerCopy = 10 * time.Millisecond
+)
+
+// Run connects the members and keeps their registrations' status, until ctx ends.
+func (f *Fleet) Run(ctx context.Context) {
+	context.AfterFunc(ctx, f.queue.ShutDown)
+	var workers sync.WaitGroup
+	for range reporters {
+		workers.Go(func() {
+			for name, closed := f.queue.Get(); !closed; name, closed = f.queue.Get() {
+				if err := f.tend(ctx, name); err == nil {
+					f.queue.Forget(name)
+				} else if f.queue.AddRateLimited(name); !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) && ctx.Err() == nil {
+					slog.Warn("cannot write a member's status", "cluster", name, "error", err)
+				}
+				f.queue.Done(name)
+			}
+		})
+	}
+	workers.Wait()
+	for _, m := range f.Snapshot().entries {
+		m.Link.Close()
+	}
+}
+
+func (f *Fleet) tend(ctx context.Context, name string) error {
+	m := f.Snapshot().Member(name)
+	if m == nil {
+		metrics.MemberReady.Delete(map[string]string{"cluster": name})
+		return nil
+	}
+	f.queue.AddAfter(name, max(unclaimedPeriod, time.Duration(m.Link.Copies())*unclaimedPerCopy))
+	m.Link.WantCapacity(f.wantsCapacity.Load())
+	errs := f.reportClashes(ctx, name)
+	if f.connect(ctx, m) || m.Status.Trying || m.Status != m.Link.Status() {
+		return errs // the member's news will bring it here again
+	}
+
+	standing := standingOf(m)
+	if m.Status.Capacity == nil && f.wantsCapacity.Load() {
+		standing.Nodes, standing.Resources = m.holder.Stored.Nodes, m.holder.Stored.Resources
+	}
+	if err := m.holder.Report(ctx, standing); err != nil {
+		return errors.Join(errs, err)
+	}
+	ready, was := standing.Ready, m.holder.Stored.Ready
+	switch {
+	case m.Status.Ready && was.Status != metav1.ConditionTrue:
+		slog.Info("member is ready", "cluster", name, "version", standing.KubernetesVersion)
+	case !m.Status.Ready && was.Reason != ready.Reason:
+		slog.Warn("member is not ready", "cluster", name, "reason", ready.Reason, "message", ready.Message)
+	}
+	metrics.MemberReady.WithLabelValues(name).Set(map[bool]float64{true: 1}[m.Status.Ready])
+	return errs
+}
+
+// connect reports true when it has given the member a new route, or is yet to learn it.
+func (f *Fleet) connect(ctx context.Context, m *Member) bool {
+	to, known := f.routeOf(ctx, m.holder)
+	f.mu.Lock()
+	current, connected := f.routes[m.Link]
+	registered := f.Snapshot().Member(m.Name)
+	reroute := known && registered != nil && registered.Link == m.Link && (!connected || !reflect.DeepEqual(current, to))
+	if reroute {
+		f.routes[m.Link] = to
+	}
+	f.mu.Unlock()
+	if reroute {
+		m.Link.Connect(ctx, to.access(f.agents))
+	}
+	return reroute || !known
+}
+
+func (f *Fleet) reportClashes(ctx context.Context, name string) error {
+	f.mu.Lock()
+	kinds := f.claimants(name)
+	var losers []*Registration
+	for _, kind := range kinds[min(1, len(kinds)):] {
+		losers = append(losers, f.registrations[name][kind])
+	}
+	f.mu.Unlock()
+
+	var errs error
+	for _, loser := range losers {
+		message := fmt.Sprintf("an older %s has the name %s; delete one of the two", kinds[0], name)
+		errs = errors.Join(errs, loser.Report(ctx, Standing{Ready: readyCondition(loser.Stored.Ready, false, muster.ReasonNameClash, message)}))
+	}
+	return errs
+}
+
+// standingOf is a member's status. What a silent member cannot say stays as it was stored.
+func standingOf(m *Member) Standing {
+	stored := m.holder.Stored
+	standing := Standing{Facts: stored.Facts}
+	standing.LastSeen = nil
+	if silence := m.Status.Silence; silence == nil {
+		standing.Ready = readyCondition(stored.Ready, true, "ClusterReady", "it answers, and accepts the hub's credential")
+	} else {
+		standing.Ready = readyCondition(stored.Ready, false, silence.Reason, silence.Message)
+		if !m.LastSeen.IsZero() {
+			standing.LastSeen = &metav1.Time{Time: m.LastSeen}
+		}
+	}
+	if m.Status.Types != nil {
+		standing.KubernetesVersion, standing.APIEnablements = m.Status.Version, enablements(m.Status.Types)
+	}
+	if capacity := m.Status.Capacity; capacity != nil {
+		standing.Nodes, standing.Resources = &capacity.Nodes, &capacity.Resources
+	}
+	if names, known := m.Link.Unclaimed(); known && len(names) == 0 {
+		standing.Unclaimed = nil
+	} else if known {
+		const examples = 20
+		standing.Unclaimed = &cluster.Unclaimed{Count: int32(len(names)), Examples: names[:min(len(names), examples)]}
+	}
+	return standing
+}
+
+func readyCondition(stored metav1.Condition, ready bool, reason, message string) metav1.Condition {
+	condition := metav1.Condition{
+		Type: cluster.ConditionReady, Status: metav1.ConditionFalse, Reason: reason, Message: message,
+		LastTransitionTime: stored.LastTransitionTime,
+	}
+	if ready {
+		condition.Status = metav1.ConditionTrue
+	}
+	if condition.Status != stored.Status {
+		condition.LastTransitionTime = metav1.Now().Rfc3339Copy()
+	}
+	return condition
+}
+
+func enablements(types kube.Types) []cluster.APIEnablement {
+	var groups []cluster.APIEnablement
+	for _, served := range types.Sorted() {
+		if version := served.GroupVersion().String(); len(groups) == 0 || groups[len(groups)-1].GroupVersion != version {
+			groups = append(groups, cluster.APIEnablement{GroupVersion: version})
+		}
+		last := &groups[len(groups)-1]
+		last.Resources = append(last.Resources, cluster.APIResource{Name: served.Plural, Kind: served.Kind})
+	}
+	return groups
+}

@@ -1,0 +1,101 @@
+package member
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/delivery"
+	"muster.dev/muster/internal/core/kinds"
+	"muster.dev/muster/internal/core/text"
+	"muster.dev/muster/internal/core/workload"
+)
+
+// KubeFed's label on a member's object: "false" means that it is never to be touched.
+const kubeFedManagedLabel = "kubefed.io/managed"
+
+// Copy is an object in a member, in the little form that muster keeps.
+type Copy struct {
+	Namespace, Name string
+	Marks           delivery.Marks
+	// JSON is the object without its managed fields, and for a Secret or ConfigMap without its data.
+	JSON json.RawMessage
+
+	uid      types.UID
+	fields   delivery.Fields
+	omitted  []string
+	deleting bool
+	optedOut bool
+	hollow   bool // JSON lacks the data
+	judged   atomic.Pointer[Judgement]
+}
+
+// Judgement is what one kind's rules make of a copy.
+type Judgement struct {
+	Reading workload.Reading
+	// Status is the copy's status as the kind reflects it.
+	Status json.RawMessage
+
+	kind *kinds.Kind
+}
+
+// Judge returns what the copy says under the given rules. It works that out once for each.
+func (c *Copy) Judge(kind *kinds.Kind) *Judgement {
+	if known := c.judged.Load(); known != nil && known.kind == kind {
+		return known
+	}
+	return c.judge(kind, delivery.Decode(c.JSON))
+}
+
+func (c *Copy) judge(kind *kinds.Kind, object *unstructured.Unstructured) *Judgement {
+	judgement := &Judgement{Reading: kind.Read(object, time.Now()), kind: kind}
+	var err error
+	if judgement.Status, err = kind.Status(object); err != nil {
+		judgement.Reading.Verdict = muster.Unknown.Because("RuleFailed", "%s", text.Excerpt(err.Error()))
+	}
+	c.judged.Store(judgement)
+	return judgement
+}
+
+// digestCopy turns a member's answer into a Copy.
+func digestCopy(answer json.RawMessage, gvk schema.GroupVersionKind, kind *kinds.Kind) (*Copy, error) {
+	lean, fields, err := delivery.SplitFields(answer)
+	object := delivery.Decode(lean)
+	if err != nil || object.GetUID() == "" {
+		return nil, errors.New("the answer is not an object")
+	}
+	labels, annotations := object.GetLabels(), object.GetAnnotations()
+	c := &Copy{
+		Namespace: object.GetNamespace(), Name: object.GetName(),
+		Marks:    delivery.ReadMarks(labels, annotations),
+		JSON:     lean,
+		uid:      object.GetUID(),
+		fields:   fields,
+		deleting: object.GetDeletionTimestamp() != nil,
+		optedOut: labels[kubeFedManagedLabel] == "false",
+		hollow:   gvk.Group == "" && (gvk.Kind == "Secret" || gvk.Kind == "ConfigMap"),
+	}
+	if omitted := annotations[muster.OmittedAnnotation]; omitted != "" {
+		c.omitted = strings.Split(omitted, ",")
+	}
+
+	// The items of a list do not say what they are.
+	if c.hollow || annotations[corev1.LastAppliedConfigAnnotation] != "" || object.GroupVersionKind() != gvk {
+		object.SetGroupVersionKind(gvk)
+		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
+		if c.hollow {
+			delivery.Omit(object.Object, "data", "binaryData")
+		}
+		c.JSON = delivery.Encode(object)
+	}
+	c.judge(kind, object)
+	return c, nil
+}

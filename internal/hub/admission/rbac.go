@@ -1,0 +1,62 @@
+package admission
+
+import (
+	"context"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"muster.dev/muster/api/karmada/policy"
+)
+
+// requireRightsOverSelected returns an error unless the user could edit the objects that a namespaced policy selects.
+// Otherwise a policy could raise or remove the ResourceQuota that confines its author.
+func (r Request) requireRightsOverSelected(ctx context.Context, selectors []policy.ResourceSelector) error {
+	namespace := r.GetNamespace()
+	mayEditAll := r.Require(ctx, "update", schema.GroupResource{Group: "*", Resource: "*"}, namespace, "", "selecting every kind")
+	if namespace == "" || mayEditAll == nil {
+		return nil
+	}
+	if len(selectors) == 0 {
+		return mayEditAll
+	}
+	types, err := r.Hub.types(ctx)
+	if err != nil {
+		return err
+	}
+	for _, selector := range selectors {
+		kind := schema.FromAPIVersionAndKind(selector.APIVersion, selector.Kind)
+		// A policy may come before the definition of its kind.
+		resource, _ := meta.UnsafeGuessKindToResource(kind)
+		if served := types[kind.GroupKind()]; len(served) > 0 {
+			resource = served[0].Resource()
+		}
+		if err := r.Require(ctx, "update", resource.GroupResource(), namespace, selector.Name, "selecting a "+kind.Kind); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// RequireRightsOver returns an error unless the user could give an RBAC object of that kind any content by writing it.
+// muster writes to members with a wide credential, so shaping such an object must take the rights that the API server would ask for.
+func (r Request) RequireRightsOver(ctx context.Context, kind, namespace, purpose string) error {
+	need := func(verb, resource, namespace string) error {
+		return r.Require(ctx, verb, rbacv1.Resource(resource), namespace, "", purpose)
+	}
+	switch kind {
+	case "Role":
+		return need("escalate", "roles", namespace)
+	case "ClusterRole":
+		return need("escalate", "clusterroles", "")
+	case "RoleBinding":
+		if err := need("bind", "roles", namespace); err != nil {
+			return err
+		}
+		return need("bind", "clusterroles", namespace)
+	case "ClusterRoleBinding":
+		return need("bind", "clusterroles", "")
+	}
+	return nil
+}

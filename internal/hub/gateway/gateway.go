@@ -1,0 +1,95 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"muster.dev/muster/api/karmada/cluster"
+	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/engine/fleet"
+	"muster.dev/muster/internal/engine/hubcache"
+	"muster.dev/muster/internal/kube/mirror"
+)
+
+// requestTimeout bounds a request, but not the tunnel that it opens.
+const requestTimeout = 15 * time.Second
+
+// Gateway receives agents for as long as this replica leads the engine, and sends them on otherwise.
+type Gateway struct {
+	// CertLifetime is how long an agent's certificate is valid.
+	CertLifetime time.Duration
+
+	term atomic.Pointer[term]
+}
+
+// term is one spell of leadership. Its tunnels end with it.
+type term struct {
+	clients      hubcache.Clients
+	certLifetime time.Duration
+	ended        <-chan struct{}
+	// following reports whether a revocation would be noticed.
+	following func() bool
+	links     *links
+}
+
+// Open receives agents until ctx ends, and returns the way to their members.
+func (g *Gateway) Open(ctx context.Context, clients hubcache.Clients) fleet.AgentDialer {
+	t := &term{clients: clients, certLifetime: g.CertLifetime, ended: ctx.Done(), links: newLinks()}
+	changed := func(change mirror.Change[metav1.PartialObjectMetadata]) {
+		t.links.doubt(strings.TrimPrefix(change.Name.Name, secretPrefix))
+	}
+	clusters := mirror.Start(ctx, clients.JSON, mirror.Options[metav1.PartialObjectMetadata]{Resource: cluster.Clusters, Changed: changed})
+	secrets := mirror.Start(ctx, clients.JSON, mirror.Options[metav1.PartialObjectMetadata]{
+		Resource: corev1.SchemeGroupVersion.WithResource("secrets"), Namespaces: []string{muster.SystemNamespace}, Changed: changed,
+	})
+	t.following = func() bool { return ctx.Err() == nil && clusters.Synced() && secrets.Synced() }
+	g.term.Store(t)
+	return t.links.dial
+}
+
+// Front answers agents, who are no users of the API, and passes every other request on to it.
+func (g *Gateway) Front(api http.Handler, caPEM []byte) http.Handler {
+	agents := http.NewServeMux()
+	agents.HandleFunc("GET "+CAPath, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(caPEM) })
+	agents.Handle("POST "+EnrollPath+"{name}", g.whileLeading((*term).enroll))
+	agents.Handle("POST "+RenewPath+"{name}", g.whileLeading((*term).renew))
+	agents.Handle("GET "+ConnectPath+"{name}", g.whileLeading((*term).connect))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, prefix) {
+			agents.ServeHTTP(w, r)
+		} else {
+			api.ServeHTTP(w, r)
+		}
+	})
+}
+
+func (g *Gateway) whileLeading(handle func(*term, http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		t := g.term.Load()
+		if t == nil || !t.following() {
+			http.Error(w, "this replica does not lead the engine", http.StatusMisdirectedRequest)
+			return
+		}
+		ctx, cancel := context.WithTimeout(r.Context(), requestTimeout)
+		defer cancel()
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(requestTimeout)) // both versions of HTTP have it
+		r.Body = http.MaxBytesReader(w, r.Body, LargestMessage)
+
+		err := handle(t, w, r.WithContext(ctx))
+		if refused, ok := errors.AsType[refusal](err); ok {
+			slog.Warn("refused an agent", "from", r.RemoteAddr, "why", refused)
+			http.Error(w, refused.Error(), http.StatusForbidden)
+		} else if err != nil {
+			slog.Warn("cannot answer an agent", "from", r.RemoteAddr, "error", err)
+			http.Error(w, "the hub cannot answer now; its log says why", http.StatusServiceUnavailable)
+		}
+	}
+}

@@ -56,12 +56,12 @@ func relay(ctx context.Context, listener net.Listener, target string) {
 		if err != nil {
 			return
 		}
-		go relay(ctx, client, target)
+		go splice(ctx, client, target)
 	}
 }
 
-// relay copies both ways between client and target, until either hangs up or ctx ends.
-func relay(ctx context.Context, client net.Conn, target string) {
+// splice copies both ways between client and target, until either hangs up or ctx ends.
+func splice(ctx context.Context, client net.Conn, target string) {
 	defer client.Close()
 	server, err := new(net.Dialer).DialContext(ctx, "tcp", target)
 	if err != nil {

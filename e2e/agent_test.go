@@ -63,7 +63,7 @@ func TestAgentRenewsAndFollowsTheLeader(t *testing.T) {
 		replica.TLS = &tls.Config{ClientAuth: tls.RequestClientCert}
 		replica.StartTLS()
 		defer replica.Close()
-		replica.Config.Handler = replicaGateway.Front(http.NotFoundHandler(), pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: replica.Certificate().Raw}))
+		replica.Config.Handler = replicaGateway.Middleware(http.NotFoundHandler(), pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: replica.Certificate().Raw}))
 		options.Hubs, options.Pin = append(options.Hubs, replica.URL), gateway.Pin(replica.Certificate())
 	}
 	running, stop := context.WithCancelCause(ctx)

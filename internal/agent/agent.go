@@ -100,7 +100,7 @@ func Run(ctx context.Context, o Options) error {
 func (a *agent) stayConnected(ctx context.Context, proxy http.Handler) error {
 	for {
 		var session *yamux.Session
-		err := persist(ctx, "cannot connect to the hub", isRefusal, func() (err error) {
+		err := retry(ctx, "cannot connect to the hub", isRefusal, func() (err error) {
 			session, err = a.hub.connect(ctx, a.store.current().pair)
 			return err
 		})
@@ -120,8 +120,8 @@ func (a *agent) stayConnected(ctx context.Context, proxy http.Handler) error {
 	}
 }
 
-// persist tries until it succeeds, meets a final error or ctx ends. It logs a failure at once, and then now and again.
-func persist(ctx context.Context, failure string, final func(error) bool, try func() error) error {
+// retry tries until it succeeds, meets a final error or ctx ends. It logs a failure at once, and then now and again.
+func retry(ctx context.Context, failure string, final func(error) bool, try func() error) error {
 	const reminder = 30 * time.Second
 	var logged time.Time
 	for {

@@ -22,8 +22,8 @@ import (
 	"muster.dev/muster/internal/hub/gateway"
 )
 
-// triesOfOne is how often one address is asked for the leader in a row, since it may be a load balancer's.
-const triesOfOne = 4
+// triesPerAddress is how often one address is asked for the leader in a row, since it may be a load balancer's.
+const triesPerAddress = 4
 
 var (
 	errRefused   = errors.New("the hub refuses this agent")
@@ -130,7 +130,7 @@ func (h hub) ask(ctx context.Context, url string, c call) (got answer, err error
 	}
 	c.path, c.header = c.path+h.name, c.header.Clone()
 	c.header.Set(gateway.MemberHeader, h.memberID)
-	for range triesOfOne {
+	for range triesPerAddress {
 		if got, err = c.send(ctx, url, trust); !errors.Is(err, errNotLeader) {
 			break
 		}

@@ -22,13 +22,13 @@ import (
 	"muster.dev/muster/internal/hub/gateway"
 )
 
-const spentTokenKey = "token-sha256"
+const usedTokenKey = "token-sha256"
 
 // identity is what the hub knows the agent by.
 type identity struct {
 	keyPEM, certPEM []byte
-	// spentToken identifies the token that it enrolled with, which stays on the command line of a Deployment.
-	spentToken string
+	// usedToken identifies the token that it enrolled with, which stays on the command line of a Deployment.
+	usedToken string
 	// pair is nil until the hub has signed the key.
 	pair *tls.Certificate
 }
@@ -57,13 +57,13 @@ func (s *store) load(ctx context.Context) error {
 	} else if err != nil {
 		return fmt.Errorf("read the member's Secret %s: %w", s.name, err)
 	}
-	s.hold(identity{keyPEM: secret.Data[corev1.TLSPrivateKeyKey], certPEM: secret.Data[corev1.TLSCertKey], spentToken: string(secret.Data[spentTokenKey])})
+	s.hold(identity{keyPEM: secret.Data[corev1.TLSPrivateKeyKey], certPEM: secret.Data[corev1.TLSCertKey], usedToken: string(secret.Data[usedTokenKey])})
 	return nil
 }
 
 func (s *store) save(ctx context.Context, id identity) error {
 	secret := corev1apply.Secret(s.name.Name, s.name.Namespace).WithData(map[string][]byte{
-		corev1.TLSPrivateKeyKey: id.keyPEM, corev1.TLSCertKey: append([]byte{}, id.certPEM...), spentTokenKey: []byte(id.spentToken),
+		corev1.TLSPrivateKeyKey: id.keyPEM, corev1.TLSCertKey: append([]byte{}, id.certPEM...), usedTokenKey: []byte(id.usedToken),
 	})
 	// Not forced, so that a Secret which someone else keeps a key in is left alone.
 	apply := func() error {
@@ -90,7 +90,7 @@ func (a *agent) enroll(ctx context.Context) (err error) {
 	}
 	id, token := a.store.current(), gateway.Digest([]byte(a.Token))
 	switch {
-	case id.pair != nil && (a.Token == "" || token == id.spentToken):
+	case id.pair != nil && (a.Token == "" || token == id.usedToken):
 		return nil
 	case a.Token == "":
 		return fmt.Errorf("the Secret %s holds no certificate yet: give the --token that `muster enroll %s` prints", a.Secret, a.Name)
@@ -107,8 +107,8 @@ func (a *agent) enroll(ctx context.Context) (err error) {
 		return err
 	}
 	final := func(err error) bool { return isRefusal(err) || errors.Is(err, errWrongPin) }
-	return persist(ctx, "cannot enrol", final, func() error {
-		id.spentToken = token
+	return retry(ctx, "cannot enrol", final, func() error {
+		id.usedToken = token
 		return a.obtain(ctx, id, call{path: gateway.EnrollPath, header: http.Header{"Authorization": {"Bearer " + a.Token}}})
 	})
 }
@@ -121,7 +121,7 @@ func (a *agent) keepRenewing(ctx context.Context) error {
 		third := id.pair.Leaf.NotAfter.Sub(issued) / 3
 		// Looking often follows the wall clock, which goes on while a machine sleeps; and one that is wrong causes no flood.
 		if time.Since(issued) >= third {
-			err := persist(ctx, "cannot renew the certificate", isRefusal, func() (err error) {
+			err := retry(ctx, "cannot renew the certificate", isRefusal, func() (err error) {
 				if id.keyPEM, err = keyutil.MakeEllipticPrivateKeyPEM(); err != nil {
 					return err
 				}

@@ -23,7 +23,7 @@ const shortestCertLifetime = 10 * time.Second
 
 func newServeCommand() *cobra.Command {
 	var (
-		options = hub.Options{Room: hub.Room{Quota: 8 << 30, Reserve: 256 << 20}}
+		options = hub.Options{StoreLimits: hub.StoreLimits{Quota: 8 << 30, Reserve: 256 << 20}}
 		tuning  engineFlags
 	)
 	cmd := &cobra.Command{
@@ -48,8 +48,8 @@ With --etcd-servers several replicas serve one hub, and one of them leads the en
 	}
 	flags := cmd.Flags()
 	addStorageFlags(flags, &options.DataDir, &options.Storage)
-	flags.Var((*byteSize)(&options.Room.Quota), "store-quota", "size of the embedded store past which users' writes are refused")
-	flags.Var((*byteSize)(&options.Room.Reserve), "disk-reserve", "free space on the embedded store's disk below which users' writes are refused")
+	flags.Var((*byteSize)(&options.StoreLimits.Quota), "store-quota", "size of the embedded store past which users' writes are refused")
+	flags.Var((*byteSize)(&options.StoreLimits.Reserve), "disk-reserve", "free space on the embedded store's disk below which users' writes are refused")
 	flags.DurationVar(&options.CertLifetime, "cert-lifetime", hub.DefaultCertLifetime, "life of the serving certificate, the admin's and agents', which are renewed after a third of it")
 	flags.StringVar(&options.Listen, "listen", "127.0.0.1:6443", "HOST:PORT to serve on")
 	flags.StringSliceVar(&options.SANs, "tls-san", nil, "further name or address by which clients know the hub")
@@ -68,7 +68,7 @@ func serve(ctx context.Context, options hub.Options, tuning *engineFlags) error 
 	options.Admit = admitFunc(&reader)
 	go heap.Pace(ctx)
 	agents := &gateway.Gateway{CertLifetime: options.CertLifetime}
-	options.Front, engineOptions.Agents = agents.Front, agents.Open
+	options.Middleware, engineOptions.Agents = agents.Middleware, agents.Open
 	server, err := hub.Start(ctx, options)
 	if err != nil {
 		return err

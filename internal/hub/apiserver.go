@@ -10,10 +10,8 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
-	_ "unsafe" // for go:linkname
 
 	"github.com/spf13/pflag"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	apiversion "k8s.io/apimachinery/pkg/version"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/apiserver/pkg/endpoints/filters"
@@ -66,13 +64,13 @@ func (s *Server) newAPIServer(ctx context.Context, opts Options, listener net.Li
 		generic.EffectiveVersion = releaseVersion{generic.EffectiveVersion}
 		a.tokens.addTo(&generic.Authentication)
 		if opts.Role == Hub {
-			s.store.admitWithin(opts.Room).addTo(generic)
+			s.store.admitUnlessFull(opts.StoreLimits).addTo(generic)
 			AdmitFunc(s.store.admitDefinition).addTo(generic)
-			generic.AdmissionControl = admission.NewChainHandler(generic.AdmissionControl, leanBindings{admission.NewHandler(admission.Create)})
+			generic.AdmissionControl = admission.NewChainHandler(generic.AdmissionControl, dropBindingManagedFields{admission.NewHandler(admission.Create)})
 		}
 		opts.Admit.addTo(generic)
 	}
-	opts.Front.addTo(&config.Aggregator.GenericConfig.Config, s.CACert())
+	opts.Middleware.addTo(&config.Aggregator.GenericConfig.Config, s.CACert())
 	config.Aggregator.GenericConfig.AddReadyzChecks(healthz.NamedCheck(readyCheck, func(*http.Request) error {
 		if !a.ready.Load() {
 			return errors.New("starting")
@@ -80,7 +78,7 @@ func (s *Server) newAPIServer(ctx context.Context, opts Options, listener net.Li
 		return nil
 	}))
 	if opts.Role == Hub {
-		holdCargo(config)
+		disableClusterControllers(config)
 		allowLongBackups(&config.Aggregator.GenericConfig.Config)
 	}
 
@@ -103,11 +101,6 @@ func (s *Server) newAPIServer(ctx context.Context, opts Options, listener net.Li
 	a.run, a.handler = prepared.Run, chain.GenericAPIServer.Handler
 	return a, nil
 }
-
-// groupPriorities order the built-in groups in discovery.
-//
-//go:linkname groupPriorities k8s.io/kubernetes/cmd/kube-apiserver/app.apiVersionPriorities
-var groupPriorities map[schema.GroupVersion]controlplane.APIServicePriority
 
 // assembleHub chains the three servers that make up kube-apiserver. Upstream's function for that keeps the first out of reach.
 func (s *Server) assembleHub(config app.CompletedConfig) (*aggregator.APIAggregator, error) {
@@ -143,8 +136,8 @@ func (s *Server) apiServerOptions(ctx context.Context, opts Options, listener ne
 	}
 	args := s.commonArgs()
 	if opts.Role == Hub {
-		args = slices.Concat(args, cargoArgs(), s.thriftArgs())
-		o.Admission.GenericAdmission.DefaultOffPlugins = pluginsOffForCargo()
+		args = slices.Concat(args, storeOnlyArgs(), s.tuningArgs())
+		o.Admission.GenericAdmission.DefaultOffPlugins = disabledAdmissionPlugins()
 	} else {
 		args = append(args, "--service-cluster-ip-range=10.96.0.0/16")
 	}
@@ -164,7 +157,7 @@ func (s *Server) apiServerOptions(ctx context.Context, opts Options, listener ne
 	s.store.connect(&o.Etcd.StorageConfig)
 	// A sandbox's members keep the path that real clusters have.
 	if opts.Role == Hub && s.store.embedded != nil {
-		s.store.embedded.shortcut()
+		s.store.embedded.bypassGRPC()
 	}
 
 	if err := o.GenericServerRunOptions.ComponentGlobalsRegistry.Set(); err != nil {

@@ -8,7 +8,10 @@ import (
 	"net"
 	"os"
 
+	clientv3 "go.etcd.io/etcd/client/v3"
+	etcdkubernetes "go.etcd.io/etcd/client/v3/kubernetes"
 	"go.etcd.io/etcd/server/v3/embed"
+	"go.etcd.io/etcd/server/v3/etcdserver/api/v3client"
 	"go.etcd.io/etcd/server/v3/etcdserver/api/v3rpc"
 	"go.etcd.io/etcd/server/v3/storage/mvcc"
 	"go.uber.org/zap"
@@ -30,13 +33,13 @@ type embedded struct {
 
 // startEmbedded calls failed if etcd stops, whether asked to or not.
 func startEmbedded(dir string, fsync bool, failed func(error)) (*embedded, error) {
-	logger := storeLogger().WithOptions(zap.WithFatalHook(lastWords{dir}), zap.WithPanicHook(lastWords{dir}))
+	logger := storeLogger().WithOptions(zap.WithFatalHook(fatalHook{dir}), zap.WithPanicHook(fatalHook{dir}))
 	config := embed.NewConfig()
 	config.Dir = dir
 	config.ListenClientUrls, config.ListenPeerUrls = nil, nil
 	config.ZapLoggerBuilder = embed.NewZapLoggerBuilder(logger)
 	config.UnsafeNoFsync = !fsync
-	// Past its own quota etcd refuses even the writes that a deletion needs. See room.
+	// Past its own quota etcd refuses even the writes that a deletion needs. See StoreLimits.
 	config.QuotaBackendBytes = -1
 	// With no peers, an election is only a delay, and a log kept for slow followers only takes memory.
 	config.TickMs, config.ElectionMs = 50, 250
@@ -65,10 +68,10 @@ func startEmbedded(dir string, fsync bool, failed func(error)) (*embedded, error
 	return s, nil
 }
 
-// lastWords explains an end that etcd has decided on, as when a write fails. Nothing can stop cleanly after that.
-type lastWords struct{ dir string }
+// fatalHook logs why etcd is exiting, as when a write fails. Nothing can stop cleanly after that.
+type fatalHook struct{ dir string }
 
-func (l lastWords) OnWrite(entry *zapcore.CheckedEntry, fields []zapcore.Field) {
+func (l fatalHook) OnWrite(entry *zapcore.CheckedEntry, fields []zapcore.Field) {
 	err := errors.New(entry.Message)
 	for _, field := range fields {
 		if cause, ok := field.Interface.(error); ok {
@@ -98,6 +101,21 @@ func (s *embedded) connect(transport *storagebackend.TransportConfig) {
 	transport.ServerList = []string{"http://127.0.0.1:0"}
 	transport.EgressLookup = func(egressselector.NetworkContext) (utilnet.DialFunc, error) {
 		return func(ctx context.Context, _, _ string) (net.Conn, error) { return s.pipe.DialContext(ctx) }, nil
+	}
+}
+
+// bypassGRPC has the API server's etcd clients call the embedded etcd directly, which spares each a connection and each write its gRPC.
+// Only the question of etcd's version and size still goes through the pipe.
+func (s *embedded) bypassGRPC() {
+	dial := grpc.WithContextDialer(s.dial)
+	newEtcdClient = func(config storagebackend.TransportConfig) (*etcdkubernetes.Client, error) {
+		client, err := etcdkubernetes.New(clientv3.Config{Endpoints: config.ServerList, DialOptions: []grpc.DialOption{dial}, Logger: etcdClientLogger})
+		if err != nil {
+			return nil, err
+		}
+		direct := v3client.New(s.etcd.Server)
+		client.KV, client.Watcher, client.Lease = direct.KV, direct.Watcher, direct.Lease
+		return client, nil
 	}
 }
 

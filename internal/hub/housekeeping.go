@@ -36,13 +36,13 @@ type housekeeping struct {
 	client   kubernetes.Interface
 	metadata metadata.Interface
 	objects  informers.SharedInformerFactory
-	// outlines cache every object there is, so they keep only what outline does.
-	outlines metadatainformer.SharedInformerFactory
-	running  sync.WaitGroup
+	// metadataInformers cache every object there is, so they keep only what trimMetadata leaves.
+	metadataInformers metadatainformer.SharedInformerFactory
+	running           sync.WaitGroup
 }
 
-// keepHouse runs the housekeeping controllers until ctx ends.
-func keepHouse(ctx context.Context, config *rest.Config, role Role, keys *keys) (err error) {
+// runHousekeeping runs the housekeeping controllers until ctx ends.
+func runHousekeeping(ctx context.Context, config *rest.Config, role Role, keys *keys) (err error) {
 	config.ContentType = runtime.ContentTypeProtobuf
 	h := &housekeeping{}
 	if h.client, err = kubernetes.NewForConfig(config); err != nil {
@@ -52,7 +52,7 @@ func keepHouse(ctx context.Context, config *rest.Config, role Role, keys *keys) 
 		return err
 	}
 	h.objects = informers.NewSharedInformerFactory(h.client, 0)
-	h.outlines = metadatainformer.NewSharedInformerFactoryWithOptions(h.metadata, 0, metadatainformer.WithTransform(outline))
+	h.metadataInformers = metadatainformer.NewSharedInformerFactoryWithOptions(h.metadata, 0, metadatainformer.WithTransform(trimMetadata))
 
 	namespaces := namespace.NewNamespaceController(ctx, h.client, h.metadata, h.client.Discovery().ServerPreferredNamespacedResources,
 		h.objects.Core().V1().Namespaces(), 5*time.Minute, corev1.FinalizerKubernetes)
@@ -63,7 +63,7 @@ func keepHouse(ctx context.Context, config *rest.Config, role Role, keys *keys) 
 		return err
 	}
 	if role == Hub {
-		if err := h.releaseCargo(ctx); err != nil {
+		if err := h.finishDeletions(ctx); err != nil {
 			return err
 		}
 	}
@@ -105,7 +105,7 @@ func (h *housekeeping) collectGarbage(ctx context.Context) error {
 	started := make(chan struct{})
 	close(started)
 	collector, err := garbagecollector.NewGarbageCollector(ctx, h.client, h.metadata, mapper,
-		uncollected(), outlineInformers{h.outlines}, started)
+		gcIgnoredResources(), gcInformers{h.metadataInformers}, started)
 	if err != nil {
 		return err
 	}
@@ -114,19 +114,19 @@ func (h *housekeeping) collectGarbage(ctx context.Context) error {
 	return nil
 }
 
-// outline drops the bulk of an object's metadata, none of which bears on its deletion.
-func outline(object any) (any, error) {
+// trimMetadata drops the bulk of an object's metadata, none of which bears on its deletion.
+func trimMetadata(object any) (any, error) {
 	if partial, ok := object.(*metav1.PartialObjectMetadata); ok {
 		partial.Labels, partial.Annotations, partial.ManagedFields = nil, nil, nil
 	}
 	return object, nil
 }
 
-// outlineInformers fits a metadata informer factory to the garbage collector's interface.
-type outlineInformers struct {
+// gcInformers fits a metadata informer factory to the garbage collector's interface.
+type gcInformers struct {
 	metadatainformer.SharedInformerFactory
 }
 
-func (f outlineInformers) ForResource(resource schema.GroupVersionResource) (informers.GenericInformer, error) {
+func (f gcInformers) ForResource(resource schema.GroupVersionResource) (informers.GenericInformer, error) {
 	return f.SharedInformerFactory.ForResource(resource), nil
 }

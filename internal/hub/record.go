@@ -49,8 +49,8 @@ func (s *store) writeRecord(ctx context.Context, next record) (bool, error) {
 	return true, nil
 }
 
-// claim refuses a store that this server would misread, or write to with a key that other replicas lack.
-func (s *store) claim(ctx context.Context, keys *keys) error {
+// checkFormatAndKey refuses a store that this server would misread, or write to with a key that other replicas lack.
+func (s *store) checkFormatAndKey(ctx context.Context, keys *keys) error {
 	prints, err := keys.fingerprints()
 	if err != nil {
 		return err

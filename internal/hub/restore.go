@@ -30,8 +30,8 @@ const (
 const (
 	// restoreWriters are many, because etcd syncs the writes that are in flight together.
 	restoreWriters = 64
-	// longestClimb is the most revisions that an external etcd is raised by, one write each.
-	longestClimb = 2_000_000
+	// maxRevisionBump is the most revisions that an external etcd is raised by, one write each.
+	maxRevisionBump = 2_000_000
 )
 
 // RestoreOptions say where a backup is to go. That place must hold no hub.
@@ -41,8 +41,8 @@ type RestoreOptions struct {
 	Progress func(string)
 }
 
-// restoration is one run of Restore, over a backup that has been verified.
-type restoration struct {
+// restorer is one run of Restore, over a backup that has been verified.
+type restorer struct {
 	RestoreOptions
 	backup.Summary
 	file io.ReadSeeker
@@ -56,7 +56,7 @@ func Restore(ctx context.Context, path string, opts RestoreOptions) (backup.Summ
 		return backup.Summary{}, err
 	}
 	defer file.Close()
-	r := &restoration{RestoreOptions: opts, file: file}
+	r := &restorer{RestoreOptions: opts, file: file}
 	if r.Summary, err = backup.Verify(file); err != nil {
 		return r.Summary, fmt.Errorf("nothing was restored from %s: %w", path, err)
 	}
@@ -74,9 +74,9 @@ func Restore(ctx context.Context, path string, opts RestoreOptions) (backup.Summ
 	return r.Summary, explainFullDisk(r.intoEmbedded(ctx))
 }
 
-func (r *restoration) keyPath(name string) string { return filepath.Join(r.Storage.pki(r.dir), name) }
+func (r *restorer) keyPath(name string) string { return filepath.Join(r.Storage.pki(r.dir), name) }
 
-func (r *restoration) checkFolders() error {
+func (r *restorer) checkFolders() error {
 	if fileutil.Exist(r.dir.store()) {
 		return fmt.Errorf("%s holds a hub already; move it away, or choose another folder with --data-dir", r.dir.path)
 	}
@@ -91,7 +91,7 @@ func (r *restoration) checkFolders() error {
 	return r.Storage.check(r.dir)
 }
 
-func (r *restoration) writeKeys() error {
+func (r *restorer) writeKeys() error {
 	err := os.MkdirAll(r.Storage.pki(r.dir), 0o700)
 	for _, name := range keyFiles {
 		if err == nil && !fileutil.Exist(r.keyPath(name)) {
@@ -101,16 +101,16 @@ func (r *restoration) writeKeys() error {
 	return err
 }
 
-// past returns a revision that the lost hub cannot have reached if it took perSecond writes since the backup, and margin more.
-// A client that watches from a revision that is yet to come hears of nothing until then.
-func (r *restoration) past(margin, perSecond int64) int64 {
+// revisionAfter returns a revision that the lost hub cannot have reached if it took perSecond writes since the backup, and margin more.
+// A client that watched from a future revision would get no events until the store reached it.
+func (r *restorer) revisionAfter(margin, perSecond int64) int64 {
 	return r.Revision + margin + perSecond*int64(max(time.Since(r.Taken), 0)/time.Second)
 }
 
-func (r *restoration) farPast() int64 { return r.past(1e9, 1e5) }
+func (r *restorer) safeRevision() int64 { return r.revisionAfter(1e9, 1e5) }
 
 // intoEmbedded builds the store beside its place, and moves it there when it is complete.
-func (r *restoration) intoEmbedded(ctx context.Context) error {
+func (r *restorer) intoEmbedded(ctx context.Context) error {
 	draft := r.dir.store() + ".restoring"
 	if err := os.RemoveAll(draft); err != nil {
 		return err
@@ -121,7 +121,7 @@ func (r *restoration) intoEmbedded(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	empty.skipTo(r.farPast())
+	empty.skipTo(r.safeRevision())
 	empty.stop()
 
 	store, err := r.Storage.open(ctx, draft, true, stopsAsAsked)
@@ -136,7 +136,7 @@ func (r *restoration) intoEmbedded(ctx context.Context) error {
 	return os.Rename(draft, r.dir.store())
 }
 
-func (r *restoration) intoExternal(ctx context.Context) error {
+func (r *restorer) intoExternal(ctx context.Context) error {
 	store, err := r.Storage.open(ctx, "", true, nil)
 	if err != nil {
 		return err
@@ -153,23 +153,23 @@ func (r *restoration) intoExternal(ctx context.Context) error {
 }
 
 // load fills a store that is empty, or that an interrupted restore has left.
-func (r *restoration) load(ctx context.Context, store *store) error {
+func (r *restorer) load(ctx context.Context, store *store) error {
 	revision, err := store.revision(ctx)
 	if err != nil {
 		return err
 	}
-	climb := r.past(5000, 100) - revision
-	if climb > longestClimb {
+	bump := r.revisionAfter(5000, 100) - revision
+	if bump > maxRevisionBump {
 		return fmt.Errorf("etcd is at revision %d, so the hub's resource versions would go backwards; "+
-			"start etcd from a snapshot of itself, made with `etcdutl snapshot restore --mark-compacted --bump-revision %d`", revision, r.farPast())
+			"start etcd from a snapshot of itself, made with `etcdutl snapshot restore --mark-compacted --bump-revision %d`", revision, r.safeRevision())
 	}
-	if err := store.enter(ctx, loading); err != nil {
+	if err := store.setRestoreStage(ctx, loading); err != nil {
 		return err
 	}
-	if climb > 0 {
-		r.Progress(fmt.Sprintf("raising etcd's revision by %d, past the backup's", climb))
+	if bump > 0 {
+		r.Progress(fmt.Sprintf("raising etcd's revision by %d, past the backup's", bump))
 	}
-	if err := errors.Join(store.raise(ctx, climb), store.clear(ctx)); err != nil {
+	if err := errors.Join(store.bumpRevision(ctx, bump), store.clear(ctx)); err != nil {
 		return err
 	}
 	if err := r.putObjects(ctx, store); err != nil {
@@ -178,10 +178,10 @@ func (r *restoration) load(ctx context.Context, store *store) error {
 	if err := r.writeKeys(); err != nil {
 		return err
 	}
-	return store.enter(ctx, loaded)
+	return store.setRestoreStage(ctx, loaded)
 }
 
-func (r *restoration) putObjects(ctx context.Context, store *store) error {
+func (r *restorer) putObjects(ctx context.Context, store *store) error {
 	if _, err := r.file.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
@@ -201,7 +201,7 @@ func (r *restoration) putObjects(ctx context.Context, store *store) error {
 	return errors.Join(writers.Wait(), err)
 }
 
-func (s *store) enter(ctx context.Context, stage restoreStage) error {
+func (s *store) setRestoreStage(ctx context.Context, stage restoreStage) error {
 	written, err := s.writeRecord(ctx, record{Restore: stage})
 	if err == nil && !written {
 		return errors.New("a hub or another restore is using this store; stop it first")
@@ -209,8 +209,8 @@ func (s *store) enter(ctx context.Context, stage restoreStage) error {
 	return err
 }
 
-// raise moves the revision on by that many writes, which is the only way that etcd's API offers.
-func (s *store) raise(ctx context.Context, by int64) error {
+// bumpRevision moves the revision on by that many writes, which is the only way that etcd's API offers.
+func (s *store) bumpRevision(ctx context.Context, by int64) error {
 	writers, ctx := errgroup.WithContext(ctx)
 	writers.SetLimit(restoreWriters)
 	for ; by > 0 && ctx.Err() == nil; by-- {

@@ -32,7 +32,7 @@ const (
 type Role int
 
 const (
-	// Hub stores objects as cargo: none of them takes effect on it, RBAC and CRDs aside.
+	// Hub only stores objects: none of them takes effect on it, RBAC and CRDs aside.
 	Hub Role = iota
 	// Member is an ordinary cluster's API server. It does not wait for the disk, since its data is disposable.
 	Member
@@ -46,8 +46,8 @@ type Options struct {
 	// DataDir holds the store and the keys, unless Storage has them elsewhere. It is created if need be.
 	DataDir string
 	Storage Storage
-	// Room, unless zero, limits a hub's embedded store.
-	Room Room
+	// StoreLimits, unless zero, limits a hub's embedded store.
+	StoreLimits StoreLimits
 	// CertLifetime replaces DefaultCertLifetime.
 	CertLifetime time.Duration
 	// Listen is the HOST:PORT to serve on; port 0 picks a free one.
@@ -58,8 +58,8 @@ type Options struct {
 	APIServerArgs []string
 	// Admit, unless nil, validates every create, update and delete.
 	Admit AdmitFunc
-	// Front, unless nil, sees every request first.
-	Front FrontFunc
+	// Middleware, unless nil, sees every request first.
+	Middleware Middleware
 }
 
 // Server is a running API server. A process can start only one.
@@ -127,13 +127,13 @@ func (s *Server) start(ctx context.Context, opts Options) (err error) {
 		return err
 	}
 	if s.store.embedded != nil {
-		s.goUntilStop(ctx, "the store's upkeep", func(ctx context.Context) error {
-			s.store.embedded.tend(ctx, opts.Room)
+		s.goUntilStop(ctx, "the store's maintenance", func(ctx context.Context) error {
+			s.store.embedded.maintain(ctx, opts.StoreLimits)
 			return nil
 		})
 	}
 	s.goUntilStop(ctx, "housekeeping", func(ctx context.Context) error {
-		return keepHouse(ctx, s.api.configFor(HousekeepingUser), opts.Role, s.keys)
+		return runHousekeeping(ctx, s.api.configFor(HousekeepingUser), opts.Role, s.keys)
 	})
 	return ctx.Err()
 }
@@ -152,7 +152,7 @@ func (s *Server) openStorage(ctx context.Context, opts Options) (err error) {
 		return err
 	}
 	s.onStop(s.store.close)
-	return s.store.claim(ctx, s.keys)
+	return s.store.checkFormatAndKey(ctx, s.keys)
 }
 
 // Config reaches the server as EngineUser, with no client rate limit.
@@ -163,7 +163,7 @@ func (s *Server) CACert() []byte { return s.keys.caPEM }
 
 func (s *Server) kubeconfig() string { return KubeconfigPath(s.dir.path) }
 
-// Run runs work, the server's reason for being, until ctx ends or either fails, and then stops the server.
+// Run runs work until ctx ends or either fails, and then stops the server.
 // When work calls ready, /readyz turns good and the admin's kubeconfig is written, with a context of the given name.
 func (s *Server) Run(ctx context.Context, name string, work func(ctx context.Context, ready func()) error) error {
 	defer s.Stop()

@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
-	_ "unsafe" // for go:linkname
 
 	"go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/client/pkg/v3/fileutil"
@@ -67,7 +66,7 @@ type store struct {
 	// prefix ends in a slash.
 	prefix   string
 	embedded *embedded
-	// record is as claim found or left it.
+	// record is as checkFormatAndKey read or wrote it.
 	record record
 }
 
@@ -107,11 +106,6 @@ func (s Storage) dial(ctx context.Context, key string) (_ *clientv3.Client, err 
 	}
 	return client, nil
 }
-
-// etcdClientLogger is the API server's, which has no setter and prints a line of JSON for every cancelled request.
-//
-//go:linkname etcdClientLogger k8s.io/apiserver/pkg/storage/storagebackend/factory.etcd3ClientLogger
-var etcdClientLogger *zap.Logger
 
 // storeLogger prints etcd's own log, as JSON, at the debug level.
 func storeLogger() *zap.Logger {

@@ -37,9 +37,9 @@ func claimOf(r *http.Request) claim {
 }
 
 // lookUp reads a Pull member and its enrolment from the store, and gives the refusal if there is no such pair.
-func (t *term) lookUp(ctx context.Context, name string, unknown refusal) (*cluster.Cluster, enrolment, error) {
+func (t *leaderTerm) lookUp(ctx context.Context, name string, unknown refusal) (*cluster.Cluster, enrollment, error) {
 	if len(validation.IsDNS1123Label(name)) > 0 {
-		return nil, enrolment{}, unknown
+		return nil, enrollment{}, unknown
 	}
 	secret, err := t.clients.Typed.CoreV1().Secrets(muster.SystemNamespace).Get(ctx, secretPrefix+name, metav1.GetOptions{})
 	var member *cluster.Cluster
@@ -49,25 +49,25 @@ func (t *term) lookUp(ctx context.Context, name string, unknown refusal) (*clust
 	if apierrors.IsNotFound(err) || err == nil && (member.Spec.SyncMode != cluster.Pull || string(member.UID) != string(secret.Data[clusterKey])) {
 		err = unknown
 	}
-	return member, enrolment{secret}, err
+	return member, enrollment{secret}, err
 }
 
 // admit returns the member that a claim holds for.
-func (t *term) admit(ctx context.Context, c claim) (*cluster.Cluster, enrolment, error) {
+func (t *leaderTerm) admit(ctx context.Context, c claim) (*cluster.Cluster, enrollment, error) {
 	if c.certificate == nil {
-		return nil, enrolment{}, errUnknownCertificate
+		return nil, enrollment{}, errUnknownCertificate
 	}
 	member, enrolled, err := t.lookUp(ctx, c.name, errUnknownCertificate)
 	if err == nil {
-		err = enrolled.vouchFor(c.certificate, c.made)
+		err = enrolled.verifyCertificate(c.certificate, c.made)
 	}
 	if err == nil {
-		err = sameCluster(member, c.memberID)
+		err = checkSameCluster(member, c.memberID)
 	}
 	return member, enrolled, err
 }
 
-func (t *term) enroll(w http.ResponseWriter, r *http.Request) error {
+func (t *leaderTerm) enroll(w http.ResponseWriter, r *http.Request) error {
 	ctx, c := r.Context(), claimOf(r)
 	request, err := certificateRequest(r)
 	if err != nil {
@@ -77,10 +77,10 @@ func (t *term) enroll(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	if err := enrolled.spend(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), request, c.made); err != nil {
+	if err := enrolled.redeem(strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), request, c.made); err != nil {
 		return err
 	}
-	if err := cmp.Or(sameCluster(member, c.memberID), t.onlyName(ctx, c)); err != nil {
+	if err := cmp.Or(checkSameCluster(member, c.memberID), t.checkSoleName(ctx, c)); err != nil {
 		return err
 	}
 	// Of two agents that race for a token, one fails here with a conflict.
@@ -95,7 +95,7 @@ func (t *term) enroll(w http.ResponseWriter, r *http.Request) error {
 	return t.certify(w, enrolled, c, request)
 }
 
-func (t *term) renew(w http.ResponseWriter, r *http.Request) error {
+func (t *leaderTerm) renew(w http.ResponseWriter, r *http.Request) error {
 	c := claimOf(r)
 	_, enrolled, err := t.admit(r.Context(), c)
 	if err != nil {
@@ -108,7 +108,7 @@ func (t *term) renew(w http.ResponseWriter, r *http.Request) error {
 	return t.certify(w, enrolled, c, request)
 }
 
-func (t *term) certify(w io.Writer, enrolled enrolment, c claim, request *x509.CertificateRequest) error {
+func (t *leaderTerm) certify(w io.Writer, enrolled enrollment, c claim, request *x509.CertificateRequest) error {
 	certificate, err := enrolled.issue(c.name, request, c.made, t.certLifetime)
 	if err == nil {
 		_, err = w.Write(certificate)
@@ -128,8 +128,8 @@ func certificateRequest(r *http.Request) (*x509.CertificateRequest, error) {
 	return request, nil
 }
 
-// sameCluster keeps one name from standing for two clusters.
-func sameCluster(member *cluster.Cluster, id string) error {
+// checkSameCluster keeps one name from standing for two clusters.
+func checkSameCluster(member *cluster.Cluster, id string) error {
 	switch {
 	case len(validation.IsDNS1123Label(id)) > 0:
 		return refusal("the agent does not say which cluster it serves")
@@ -139,8 +139,8 @@ func sameCluster(member *cluster.Cluster, id string) error {
 	return nil
 }
 
-// onlyName keeps one cluster from having two names, under which the engine would undo its own work.
-func (t *term) onlyName(ctx context.Context, c claim) error {
+// checkSoleName keeps one cluster from having two names, under which the engine would undo its own work.
+func (t *leaderTerm) checkSoleName(ctx context.Context, c claim) error {
 	system, err := t.clients.Typed.CoreV1().Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
 	if err != nil {
 		return err

@@ -15,7 +15,7 @@ import (
 const recheckPeriod = time.Minute
 
 // connect turns a request into a tunnel, and returns when that ends.
-func (t *term) connect(w http.ResponseWriter, r *http.Request) error {
+func (t *leaderTerm) connect(w http.ResponseWriter, r *http.Request) error {
 	c := claimOf(r)
 	member, _, err := t.admit(r.Context(), c)
 	if err != nil {
@@ -43,14 +43,14 @@ func (t *term) connect(w http.ResponseWriter, r *http.Request) error {
 		l := &link{name: c.name, cluster: member.UID, session: session, doubted: make(chan struct{}, 1)}
 		t.links.add(l)
 		defer t.links.remove(l)
-		err = t.hold(context.WithoutCancel(r.Context()), l, c)
+		err = t.watchRevocation(context.WithoutCancel(r.Context()), l, c)
 	}
 	slog.Info("an agent has gone", "cluster", c.name, "from", r.RemoteAddr, "why", err)
 	return nil
 }
 
-// hold checks a link's claim each time that it may have been revoked, and says why the link ends.
-func (t *term) hold(ctx context.Context, l *link, c claim) error {
+// watchRevocation checks a link's claim each time that it may have been revoked, and says why the link ends.
+func (t *leaderTerm) watchRevocation(ctx context.Context, l *link, c claim) error {
 	for {
 		// The first check covers the moment between the agent's admission and its link being known.
 		limited, cancel := context.WithTimeout(ctx, requestTimeout)

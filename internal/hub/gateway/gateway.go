@@ -27,41 +27,41 @@ type Gateway struct {
 	// CertLifetime is how long an agent's certificate is valid.
 	CertLifetime time.Duration
 
-	term atomic.Pointer[term]
+	leaderTerm atomic.Pointer[leaderTerm]
 }
 
-// term is one spell of leadership. Its tunnels end with it.
-type term struct {
+// leaderTerm is one term as the leader. Its tunnels end with it.
+type leaderTerm struct {
 	clients      hubcache.Clients
 	certLifetime time.Duration
 	ended        <-chan struct{}
-	// following reports whether a revocation would be noticed.
-	following func() bool
-	links     *links
+	// watchIsLive reports whether a revocation would be noticed.
+	watchIsLive func() bool
+	links       *links
 }
 
 // Open receives agents until ctx ends, and returns the way to their members.
 func (g *Gateway) Open(ctx context.Context, clients hubcache.Clients) fleet.AgentDialer {
-	t := &term{clients: clients, certLifetime: g.CertLifetime, ended: ctx.Done(), links: newLinks()}
+	t := &leaderTerm{clients: clients, certLifetime: g.CertLifetime, ended: ctx.Done(), links: newLinks()}
 	changed := func(change mirror.Change[metav1.PartialObjectMetadata]) {
-		t.links.doubt(strings.TrimPrefix(change.Name.Name, secretPrefix))
+		t.links.recheck(strings.TrimPrefix(change.Name.Name, secretPrefix))
 	}
 	clusters := mirror.Start(ctx, clients.JSON, mirror.Options[metav1.PartialObjectMetadata]{Resource: cluster.Clusters, Changed: changed})
 	secrets := mirror.Start(ctx, clients.JSON, mirror.Options[metav1.PartialObjectMetadata]{
 		Resource: corev1.SchemeGroupVersion.WithResource("secrets"), Namespaces: []string{muster.SystemNamespace}, Changed: changed,
 	})
-	t.following = func() bool { return ctx.Err() == nil && clusters.Synced() && secrets.Synced() }
-	g.term.Store(t)
+	t.watchIsLive = func() bool { return ctx.Err() == nil && clusters.Synced() && secrets.Synced() }
+	g.leaderTerm.Store(t)
 	return t.links.dial
 }
 
-// Front answers agents, who are no users of the API, and passes every other request on to it.
-func (g *Gateway) Front(api http.Handler, caPEM []byte) http.Handler {
+// Middleware answers agents, who are no users of the API, and passes every other request on to it.
+func (g *Gateway) Middleware(api http.Handler, caPEM []byte) http.Handler {
 	agents := http.NewServeMux()
 	agents.HandleFunc("GET "+CAPath, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(caPEM) })
-	agents.Handle("POST "+EnrollPath+"{name}", g.whileLeading((*term).enroll))
-	agents.Handle("POST "+RenewPath+"{name}", g.whileLeading((*term).renew))
-	agents.Handle("GET "+ConnectPath+"{name}", g.whileLeading((*term).connect))
+	agents.Handle("POST "+EnrollPath+"{name}", g.whileLeading((*leaderTerm).enroll))
+	agents.Handle("POST "+RenewPath+"{name}", g.whileLeading((*leaderTerm).renew))
+	agents.Handle("GET "+ConnectPath+"{name}", g.whileLeading((*leaderTerm).connect))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasPrefix(r.URL.Path, prefix) {
 			agents.ServeHTTP(w, r)
@@ -71,10 +71,10 @@ func (g *Gateway) Front(api http.Handler, caPEM []byte) http.Handler {
 	})
 }
 
-func (g *Gateway) whileLeading(handle func(*term, http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+func (g *Gateway) whileLeading(handle func(*leaderTerm, http.ResponseWriter, *http.Request) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		t := g.term.Load()
-		if t == nil || !t.following() {
+		t := g.leaderTerm.Load()
+		if t == nil || !t.watchIsLive() {
 			http.Error(w, "this replica does not lead the engine", http.StatusMisdirectedRequest)
 			return
 		}

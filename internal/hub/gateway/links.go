@@ -13,10 +13,10 @@ import (
 )
 
 const (
-	// gathering is how long agents have to find a new leader, before their members count as unreachable.
-	gathering = 8 * time.Second
-	// mostLinks leaves a member room for an agent that is being replaced, and for links that are dead but not yet known to be.
-	mostLinks = 4
+	// reconnectGrace is how long agents have to find a new leader, before their members count as unreachable.
+	reconnectGrace = 8 * time.Second
+	// maxLinks leaves a member room for an agent that is being replaced, and for links that are dead but not yet known to be.
+	maxLinks = 4
 )
 
 var errNoAgent = errors.New("its agent is not connected; check that `muster agent` runs there, and its log")
@@ -39,14 +39,14 @@ type links struct {
 }
 
 func newLinks() *links {
-	return &links{gathered: time.Now().Add(gathering), open: map[string][]*link{}, added: make(chan struct{})}
+	return &links{gathered: time.Now().Add(reconnectGrace), open: map[string][]*link{}, added: make(chan struct{})}
 }
 
 func (ls *links) add(l *link) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	open := ls.open[l.name]
-	if len(open) == mostLinks {
+	if len(open) == maxLinks {
 		go open[0].session.Close()
 		open = open[1:]
 	}
@@ -63,8 +63,8 @@ func (ls *links) remove(l *link) {
 	}
 }
 
-// doubt has a member's links checked again.
-func (ls *links) doubt(name string) {
+// recheck has a member's links checked again.
+func (ls *links) recheck(name string) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
 	for _, l := range ls.open[name] {

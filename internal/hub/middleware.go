@@ -6,10 +6,10 @@ import (
 	genericserver "k8s.io/apiserver/pkg/server"
 )
 
-// FrontFunc wraps the whole API, authentication included, to serve something else on its port. It is given the server's CA.
-type FrontFunc func(api http.Handler, caPEM []byte) http.Handler
+// Middleware wraps the whole API, authentication included, to serve something else on its port. It is given the server's CA.
+type Middleware func(api http.Handler, caPEM []byte) http.Handler
 
-func (f FrontFunc) addTo(config *genericserver.Config, caPEM []byte) {
+func (f Middleware) addTo(config *genericserver.Config, caPEM []byte) {
 	if f == nil {
 		return
 	}

@@ -20,9 +20,9 @@ import (
 	"muster.dev/muster/api/muster"
 )
 
-// enrolment is the Secret that says who may speak for one Cluster. It has a CA of its own, which nothing else trusts:
+// enrollment is the Secret that says who may speak for one Cluster. It has a CA of its own, which nothing else trusts:
 // so an agent's certificate is worthless for another member, for the hub's API, and once the Secret is replaced.
-type enrolment struct{ *corev1.Secret }
+type enrollment struct{ *corev1.Secret }
 
 const (
 	secretPrefix = "muster-agent."
@@ -80,8 +80,8 @@ func NewEnrolment(member metav1.Object, expires time.Time) (token string, secret
 	}, err
 }
 
-// spend gives the token to one key. That key may present it again, as it must when an answer is lost.
-func (e enrolment) spend(token string, request *x509.CertificateRequest, now time.Time) error {
+// redeem gives the token to one key. That key may present it again, as it must when an answer is lost.
+func (e enrollment) redeem(token string, request *x509.CertificateRequest, now time.Time) error {
 	holder := Digest(request.RawSubjectPublicKeyInfo)
 	expires, _ := time.Parse(time.RFC3339, string(e.Data[expiresKey])) // an unreadable time is long past
 	switch spentOn := string(e.Data[holderKey]); {
@@ -97,7 +97,7 @@ func (e enrolment) spend(token string, request *x509.CertificateRequest, now tim
 }
 
 // issue signs the key of a request, and takes nothing else from it.
-func (e enrolment) issue(name string, request *x509.CertificateRequest, now time.Time, lifetime time.Duration) ([]byte, error) {
+func (e enrollment) issue(name string, request *x509.CertificateRequest, now time.Time, lifetime time.Duration) ([]byte, error) {
 	ca, err := tls.X509KeyPair(e.Data[caCertKey], e.Data[caKeyKey])
 	if err != nil {
 		return nil, fmt.Errorf("the Secret %s: %w", e.Name, err)
@@ -109,8 +109,8 @@ func (e enrolment) issue(name string, request *x509.CertificateRequest, now time
 	}, ca.Leaf, request.PublicKey, ca.PrivateKey)
 }
 
-// vouchFor refuses a certificate that this enrolment did not issue, or that is not valid at that time.
-func (e enrolment) vouchFor(certificate *x509.Certificate, at time.Time) error {
+// verifyCertificate refuses a certificate that this enrolment did not issue, or that is not valid at that time.
+func (e enrollment) verifyCertificate(certificate *x509.Certificate, at time.Time) error {
 	if at.After(certificate.NotAfter) {
 		return refusal(fmt.Sprintf("the certificate expired at %s; `muster enroll` gives a new token", certificate.NotAfter.Format(time.RFC3339)))
 	}

@@ -24,16 +24,16 @@ import (
 	"muster.dev/muster/internal/engine/metrics"
 )
 
-// Room says, in bytes, when the embedded store stops taking users' writes. It goes on with deletions, and with muster's
+// StoreLimits says, in bytes, when the embedded store stops taking users' writes. It goes on with deletions, and with muster's
 // own writes, so that statuses stay true and the hub can be emptied.
-type Room struct {
+type StoreLimits struct {
 	// Quota is the most that the objects and their recent history may take.
 	Quota int64
 	// Reserve is the least that must be free on the disk. etcd cannot survive a write that fails.
 	Reserve int64
 }
 
-const upkeepPeriod = 2 * time.Second
+const maintenancePeriod = 2 * time.Second
 
 // usage is the size of a store, in bytes.
 type usage struct{ used, file, diskFree int64 }
@@ -47,8 +47,8 @@ func (s *embedded) usage() (usage, error) {
 	return usage{used: backend.SizeInUse(), file: backend.Size(), diskFree: int64(disk.Bavail * uint64(disk.Bsize))}, nil
 }
 
-// lack says why there is no room for more, if there is none.
-func (r Room) lack(u usage) string {
+// whyFull says why there is no room for more, if there is none.
+func (r StoreLimits) whyFull(u usage) string {
 	switch {
 	case u.diskFree < r.Reserve:
 		return fmt.Sprintf("the hub's disk is full: %d MiB are free, and it keeps %d MiB in reserve; nothing is lost, and it takes writes again once there is room",
@@ -61,31 +61,31 @@ func (r Room) lack(u usage) string {
 }
 
 // worthDefragmenting is true when most of the file is holes, and the disk can hold the copy that replaces it.
-func (r Room) worthDefragmenting(u usage) bool {
+func (r StoreLimits) worthDefragmenting(u usage) bool {
 	return u.file-u.used > max(u.used, r.Quota/128) && u.diskFree > 2*u.used+r.Reserve/2
 }
 
-// admitWithin refuses users' writes while the embedded store lacks room.
-func (s *store) admitWithin(room Room) AdmitFunc {
-	if s.embedded == nil || room == (Room{}) {
+// admitUnlessFull refuses users' writes while the embedded store lacks room.
+func (s *store) admitUnlessFull(limits StoreLimits) AdmitFunc {
+	if s.embedded == nil || limits == (StoreLimits{}) {
 		return nil
 	}
 	return func(_ context.Context, request admission.Attributes, _ authorizer.Authorizer) error {
-		if isVital(request) {
+		if exemptFromQuota(request) {
 			return nil
 		}
 		usage, err := s.embedded.usage()
-		if lack := room.lack(usage); err == nil && lack != "" {
+		if whyFull := limits.whyFull(usage); err == nil && whyFull != "" {
 			return &apierrors.StatusError{ErrStatus: metav1.Status{
-				Status: metav1.StatusFailure, Code: http.StatusInsufficientStorage, Reason: "InsufficientStorage", Message: lack,
+				Status: metav1.StatusFailure, Code: http.StatusInsufficientStorage, Reason: "InsufficientStorage", Message: whyFull,
 			}}
 		}
 		return nil
 	}
 }
 
-// isVital reports whether a request frees room, takes none, or keeps the hub itself going.
-func isVital(request admission.Attributes) bool {
+// exemptFromQuota reports whether a request frees room, takes none, or keeps the hub itself going.
+func exemptFromQuota(request admission.Attributes) bool {
 	if old, err := meta.Accessor(request.GetOldObject()); err == nil && old.GetDeletionTimestamp() != nil {
 		return true
 	}
@@ -94,12 +94,12 @@ func isVital(request admission.Attributes) bool {
 		slices.Contains([]string{EngineUser, HousekeepingUser, user.APIServerUser}, request.GetUserInfo().GetName())
 }
 
-// tend measures the store, and gives the disk back what the API server's compactions have freed.
-func (s *embedded) tend(ctx context.Context, room Room) {
-	if room == (Room{}) {
+// maintain measures the store, and gives the disk back what the API server's compactions have freed.
+func (s *embedded) maintain(ctx context.Context, limits StoreLimits) {
+	if limits == (StoreLimits{}) {
 		return
 	}
-	metrics.StoreBytes.WithLabelValues("quota").Set(float64(room.Quota))
+	metrics.StoreBytes.WithLabelValues("quota").Set(float64(limits.Quota))
 	var wasFull bool
 	var notBefore time.Time
 	wait.UntilWithContext(ctx, func(context.Context) {
@@ -112,14 +112,14 @@ func (s *embedded) tend(ctx context.Context, room Room) {
 		metrics.StoreBytes.WithLabelValues("file").Set(float64(usage.file))
 		metrics.StoreBytes.WithLabelValues("disk_free").Set(float64(usage.diskFree))
 
-		if lack := room.lack(usage); lack != "" && !wasFull {
+		if whyFull := limits.whyFull(usage); whyFull != "" && !wasFull {
 			wasFull = true
-			slog.Error("refusing users' writes", "why", lack)
-		} else if lack == "" && wasFull {
+			slog.Error("refusing users' writes", "why", whyFull)
+		} else if whyFull == "" && wasFull {
 			wasFull = false
 			slog.Info("taking users' writes again")
 		}
-		if !room.worthDefragmenting(usage) || time.Now().Before(notBefore) {
+		if !limits.worthDefragmenting(usage) || time.Now().Before(notBefore) {
 			return
 		}
 		// Requests wait meanwhile, so it gets a hundredth of the time at most.
@@ -131,7 +131,7 @@ func (s *embedded) tend(ctx context.Context, room Room) {
 			return
 		}
 		slog.Info("defragmented the store", "before", usage.file, "after", s.etcd.Server.Backend().Size(), "took", time.Since(start))
-	}, upkeepPeriod)
+	}, maintenancePeriod)
 }
 
 func explainFullDisk(err error) error {

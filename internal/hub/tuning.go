@@ -14,7 +14,7 @@ import (
 
 // This file spares the hub work that a general cluster needs and it does not.
 
-func (s *Server) thriftArgs() []string {
+func (s *Server) tuningArgs() []string {
 	// The first serves priority and fairness, which is off. The second starts a goroutine for every event.
 	gates := "SizeBasedListCostEstimate=false,ConcurrentWatchObjectDecode=false"
 	if s.store.embedded != nil {
@@ -24,18 +24,18 @@ func (s *Server) thriftArgs() []string {
 	return []string{"--feature-gates=" + gates}
 }
 
-// leanBindings drops the managed fields of a new binding, which has one writer. A client can do that only in an update.
-type leanBindings struct{ *admission.Handler }
+// dropBindingManagedFields drops the managed fields of a new binding, which has one writer. A client can do that only in an update.
+type dropBindingManagedFields struct{ *admission.Handler }
 
-func (leanBindings) Admit(_ context.Context, request admission.Attributes, _ admission.ObjectInterfaces) error {
+func (dropBindingManagedFields) Admit(_ context.Context, request admission.Attributes, _ admission.ObjectInterfaces) error {
 	if object, ok := request.GetObject().(*unstructured.Unstructured); ok && request.GetResource().Group == work.GroupVersion.Group {
 		object.SetManagedFields(nil)
 	}
 	return nil
 }
 
-// uncollected are the resources that the garbage collector need not follow. A binding owns nothing, and has no owner.
-func uncollected() map[schema.GroupResource]struct{} {
+// gcIgnoredResources are the resources that the garbage collector need not watch. A binding owns nothing, and has no owner.
+func gcIgnoredResources() map[schema.GroupResource]struct{} {
 	resources := maps.Clone(garbagecollector.DefaultIgnoredResources())
 	resources[work.ResourceBindings.GroupResource()] = struct{}{}
 	resources[work.ClusterResourceBindings.GroupResource()] = struct{}{}

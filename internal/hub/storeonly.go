@@ -15,25 +15,25 @@ import (
 	"k8s.io/kubernetes/plugin/pkg/admission/security/podsecurity"
 )
 
-// What is applied to a hub is cargo for the members. This file keeps the hub from editing it,
-// from refusing what a member would take, and from acting on it.
+// A hub only stores what is applied to it: the objects are meant for the members. This file keeps the hub
+// from mutating them, from refusing what a member would accept, and from acting on them.
 
-func cargoArgs() []string {
+func storeOnlyArgs() []string {
 	return []string{
 		// A Service may ask for either family, and name any node port.
 		"--service-cluster-ip-range=10.96.0.0/16,fd00:10:96::/64",
 		"--service-node-port-range=1-65535",
-		// FlowSchemas are cargo too. Plain limits on requests in flight remain.
+		// FlowSchemas are meant for the members too. Plain limits on requests in flight remain.
 		"--enable-priority-and-fairness=false",
 	}
 }
 
-// pluginsOffForCargo is every admission plugin but two that edit nothing and wait for no controller.
-func pluginsOffForCargo() sets.Set[string] {
+// disabledAdmissionPlugins is every admission plugin but two that edit nothing and wait for no controller.
+func disabledAdmissionPlugins() sets.Set[string] {
 	return sets.New(kubeoptions.AllOrderedPlugins...).Delete(lifecycle.PluginName, podsecurity.PluginName)
 }
 
-func holdCargo(config *app.Config) {
+func disableClusterControllers(config *app.Config) {
 	// These hooks create objects that only a cluster with pods has a use for, and that a wide policy might select.
 	config.KubeAPIs.ControlPlane.Generic.DisabledPostStartHooks.Insert(
 		"bootstrap-controller",

@@ -15,9 +15,9 @@ import (
 	volumeutil "k8s.io/kubernetes/pkg/volume/util"
 )
 
-// releaseCargo finishes the deletions that would wait for something that a hub does not run: the kubelet of a pod
+// finishDeletions finishes the deletions that would wait for something that a hub does not run: the kubelet of a pod
 // that names a node, or the controller behind a built-in finalizer in a manifest that was exported from a cluster.
-func (h *housekeeping) releaseCargo(ctx context.Context) error {
+func (h *housekeeping) finishDeletions(ctx context.Context) error {
 	for name, finalizer := range map[string]string{
 		"pods":                   batchv1.JobTrackingFinalizer,
 		"persistentvolumeclaims": volumeutil.PVCProtectionFinalizer,
@@ -27,11 +27,11 @@ func (h *housekeeping) releaseCargo(ctx context.Context) error {
 		resource := corev1.SchemeGroupVersion.WithResource(name)
 		seen := func(object any) {
 			partial := object.(*metav1.PartialObjectMetadata)
-			if err := release(ctx, h.metadata.Resource(resource).Namespace(partial.Namespace), partial, finalizer); err != nil {
+			if err := finishDeletion(ctx, h.metadata.Resource(resource).Namespace(partial.Namespace), partial, finalizer); err != nil {
 				klog.FromContext(ctx).Error(err, "Finishing a deletion", "resource", name, "object", klog.KObj(partial))
 			}
 		}
-		_, err := h.outlines.ForResource(resource).Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
+		_, err := h.metadataInformers.ForResource(resource).Informer().AddEventHandler(cache.ResourceEventHandlerFuncs{
 			AddFunc:    seen,
 			UpdateFunc: func(_, object any) { seen(object) },
 		})
@@ -39,13 +39,13 @@ func (h *housekeeping) releaseCargo(ctx context.Context) error {
 			return err
 		}
 	}
-	h.outlines.Start(ctx.Done())
+	h.metadataInformers.Start(ctx.Done())
 	return nil
 }
 
-// release takes one step towards the end of an object that is being deleted. The change that it makes, or the one
+// finishDeletion takes one step towards the end of an object that is being deleted. The change that it makes, or the one
 // that made it fail, brings the object round again.
-func release(ctx context.Context, client metadata.ResourceInterface, object *metav1.PartialObjectMetadata, finalizer string) error {
+func finishDeletion(ctx context.Context, client metadata.ResourceInterface, object *metav1.PartialObjectMetadata, finalizer string) error {
 	if object.DeletionTimestamp == nil {
 		return nil
 	}

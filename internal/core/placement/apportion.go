@@ -40,7 +40,7 @@ func apportion(slots []*slot, n int64) int64 {
 		if order := cmp.Compare(b.weight*(2*a.share+1), a.weight*(2*b.share+1)); order != 0 {
 			return order
 		}
-		return cmp.Compare(a.lot, b.lot)
+		return cmp.Compare(a.tieBreak, b.tieBreak)
 	})
 	for _, s := range next[:n] {
 		s.share++
@@ -77,7 +77,7 @@ func highestRate(slots []*slot, n int64) (rate uint64) {
 // resize brings the previous shares to a new total, in proportion.
 func resize(slots []*slot, total int64) {
 	for _, s := range slots {
-		s.weight, s.share, s.bound = max(s.had(), 1), 0, s.had()
+		s.weight, s.share, s.bound = max(s.previousShare(), 1), 0, s.previousShare()
 	}
 	left := apportion(slots, total)
 	for _, s := range slots {

@@ -9,7 +9,7 @@ import (
 )
 
 func (r *run) staticWeights() []policy.StaticWeight {
-	if s := r.Placement.ReplicaScheduling; r.divided && s != nil && s.WeightPreference != nil && !r.weighsRoom() {
+	if s := r.Placement.ReplicaScheduling; r.divided && s != nil && s.WeightPreference != nil && !r.weighsCapacity() {
 		return s.WeightPreference.StaticWeightList
 	}
 	return nil
@@ -36,13 +36,13 @@ func (r *run) aggregates() bool {
 	return s != nil && s.ReplicaDivisionPreference == policy.Aggregated
 }
 
-func (r *run) weighsRoom() bool {
+func (r *run) weighsCapacity() bool {
 	s := r.Placement.ReplicaScheduling
 	return r.aggregates() || s != nil && s.WeightPreference != nil && s.WeightPreference.DynamicWeight != ""
 }
 
 // divide shares the replicas out among the slots, and makes those that get any the plan's targets.
-func (r *run) divide(p *plan, slots []*slot) {
+func (r *run) divide(p *assignment, slots []*slot) {
 	if r.Preference != nil {
 		r.divideByPreference(p, slots)
 		return
@@ -52,7 +52,7 @@ func (r *run) divide(p *plan, slots []*slot) {
 		// Each cluster that takes part needs a completion to work on and a pod to do it.
 		total = max(min(total, count(r.Completions)), 1)
 	}
-	if r.weighsRoom() {
+	if r.weighsCapacity() {
 		for _, s := range slots {
 			s.weight = max(r.capacity(s), 1)
 		}
@@ -64,21 +64,21 @@ func (r *run) divide(p *plan, slots []*slot) {
 	if d.left > 0 {
 		switch {
 		case !slices.ContainsFunc(slots, func(s *slot) bool { return s.was != nil }):
-			explain(slots, cramped)
+			explain(slots, tooLittleCapacity)
 			p.fit = noFit
 			return
-		case !slices.ContainsFunc(slots, func(s *slot) bool { return s.standing == held }):
+		case !slices.ContainsFunc(slots, func(s *slot) bool { return s.eligibility == cordoned }):
 			p.fit = tight // not beside a held member, whose silence must move nothing
 		}
 	}
 	// Replicas that fit nowhere wait where they are, or where an autoscaler may add nodes for them.
 	d.packs = false
-	d.raise(func(s *slot) int64 { return s.had() })
-	d.raise(func(s *slot) int64 { return unbounded * oneIf(s.standing == open) })
+	d.raise(func(s *slot) int64 { return s.previousShare() })
+	d.raise(func(s *slot) int64 { return unbounded * oneIf(s.eligibility == schedulable) })
 	d.raise(func(s *slot) int64 { return unbounded * oneIf(s.Ready()) })
 	d.raise(func(*slot) int64 { return unbounded })
 
-	explain(slots, shareless)
+	explain(slots, zeroShare)
 	p.targets = holders(slots, total)
 	if r.Completions != nil {
 		r.divideJob(p.targets)
@@ -100,13 +100,13 @@ func holders(slots []*slot, total int64) []*slot {
 func (r *run) capacity(s *slot) int64 {
 	most := int64(unbounded)
 	switch {
-	case s.standing == failing:
+	case s.eligibility == evicting:
 		return 0
-	case s.standing == held:
-		most = s.had()
-	case r.byRoom:
+	case s.eligibility == cordoned:
+		most = s.previousShare()
+	case r.byCapacity:
 		// Only ready replicas are sure to be in the member's own count, so only they add to its room.
-		most = max(s.room+int64(s.copy.Ready), s.had()-int64(s.copy.Unschedulable)*oneIf(r.fresh))
+		most = max(s.freeReplicas+int64(s.copy.Ready), s.previousShare()-int64(s.copy.Unschedulable)*oneIf(r.fresh))
 	}
 	if s.limit != nil {
 		most = min(most, int64(s.limit.Replicas))
@@ -116,13 +116,13 @@ func (r *run) capacity(s *slot) int64 {
 
 // keeps is what a slot has first claim to.
 func (r *run) keeps(s *slot) int64 {
-	if r.lasting && (!r.fresh || s.standing == held) {
-		return min(s.had(), r.capacity(s))
+	if r.lasting && (!r.fresh || s.eligibility == cordoned) {
+		return min(s.previousShare(), r.capacity(s))
 	}
 	return 0
 }
 
-func (r *run) divideByPreference(p *plan, slots []*slot) {
+func (r *run) divideByPreference(p *assignment, slots []*slot) {
 	most := func(s *slot) int64 {
 		if limit := r.Preference.For(s.Name).Max; limit != nil {
 			return min(max(*limit, 0), unbounded)
@@ -131,7 +131,7 @@ func (r *run) divideByPreference(p *plan, slots []*slot) {
 	}
 	var minimums int64
 	for _, s := range slots {
-		if s.standing != failing {
+		if s.eligibility != evicting {
 			minimums += min(max(r.Preference.For(s.Name).Min, 0), most(s))
 		}
 		s.weight = max(s.weight, 1) // a cluster without weight still gets its minimum and keeps what it runs
@@ -141,8 +141,8 @@ func (r *run) divideByPreference(p *plan, slots []*slot) {
 	d.raise(func(s *slot) int64 { return min(r.running(s), most(s), r.capacity(s)) })
 	d.raise(func(s *slot) int64 { return min(most(s), r.capacity(s)) * oneIf(s.member.weight > 0) })
 	// Replicas that fit nowhere wait in a full member, but not in one that is not ready.
-	waits := func(s *slot) int64 { return most(s) * oneIf(s.standing != failing && s.member.weight > 0) }
-	d.raise(func(s *slot) int64 { return min(s.had(), waits(s)) })
+	waits := func(s *slot) int64 { return most(s) * oneIf(s.eligibility != evicting && s.member.weight > 0) }
+	d.raise(func(s *slot) int64 { return min(s.previousShare(), waits(s)) })
 	d.raise(waits)
 
 	p.targets = slots
@@ -162,12 +162,12 @@ func (r *run) running(s *slot) int64 {
 	switch {
 	case r.Preference.Rebalance || r.reschedule:
 		return 0
-	case !r.fresh || !seen || !s.audible():
-		return s.had()
+	case !r.fresh || !seen || !s.reporting():
+		return s.previousShare()
 	case s.was == nil:
 		return int64(s.copy.Ready)
 	default:
-		return min(s.had(), int64(s.copy.Ready))
+		return min(s.previousShare(), int64(s.copy.Ready))
 	}
 }
 
@@ -216,7 +216,7 @@ func (d *division) raise(bound func(*slot) int64) {
 func pack(slots []*slot, n int64) int64 {
 	takers := slices.DeleteFunc(slices.Clone(slots), func(s *slot) bool { return s.share >= s.bound })
 	slices.SortFunc(takers, func(a, b *slot) int {
-		return cmp.Or(cmp.Compare(b.share, a.share), cmp.Compare(b.bound, a.bound), cmp.Compare(a.lot, b.lot))
+		return cmp.Or(cmp.Compare(b.share, a.share), cmp.Compare(b.bound, a.bound), cmp.Compare(a.tieBreak, b.tieBreak))
 	})
 	for _, s := range takers {
 		more := min(s.bound-s.share, n)

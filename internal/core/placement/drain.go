@@ -23,12 +23,12 @@ type source struct {
 	extra   int64 // those that it keeps for now
 }
 
-// drain makes before it breaks: it keeps what a cluster loses running until the replacement is available.
+// drain keeps what a cluster loses running until the replacement is available.
 func (r *run) drain() {
 	var sources []*source
 	var tasks []work.EvictionTask
 	for _, m := range r.members {
-		m.arriving = m.target != nil && (m.was == nil || m.was.Arriving || (r.divided || r.Previous.Divided) && m.gets() > m.had())
+		m.arriving = m.target != nil && (m.was == nil || m.was.Arriving || (r.divided || r.Previous.Divided) && m.newShare() > m.previousShare())
 		switch s := r.sourceOf(m); {
 		case s == nil:
 		case abandons(&s.task):
@@ -39,7 +39,7 @@ func (r *run) drain() {
 	}
 	if len(sources) > 0 {
 		// Silence from a destination deletes nothing, however long it lasts.
-		if !slices.ContainsFunc(r.members, func(m *member) bool { return m.arriving && !m.audible() }) {
+		if !slices.ContainsFunc(r.members, func(m *member) bool { return m.arriving && !m.reporting() }) {
 			sources = slices.DeleteFunc(sources, r.expired)
 		}
 		if r.divided {
@@ -70,12 +70,12 @@ func (r *run) sourceOf(m *member) *source {
 	if m.target != nil && (!r.divided || m.task != nil && abandons(m.task)) {
 		return nil
 	}
-	surplus := m.had() - m.gets()
+	surplus := m.previousShare() - m.newShare()
 	if m.task != nil {
 		surplus += count(m.task.Replicas)
 	}
 	switch {
-	case m.was != nil && (m.target == nil || m.gets() < m.had()):
+	case m.was != nil && (m.target == nil || m.newShare() < m.previousShare()):
 	case m.task != nil:
 		return &source{member: m, task: *m.task, surplus: surplus}
 	default:
@@ -114,7 +114,7 @@ func (r *run) purge(eviction string) (mode policy.PurgeMode, graceSeconds int32)
 }
 
 func (m *member) available() int64 {
-	if !m.audible() || m.copy.State == muster.Unknown {
+	if !m.reporting() || m.copy.State == muster.Unknown {
 		return 0
 	}
 	return int64(m.copy.Available)
@@ -122,16 +122,16 @@ func (m *member) available() int64 {
 
 // up reports whether a target runs its share. An override may have made that smaller, so good news since the move began counts too.
 func (m *member) up(began time.Time) bool {
-	complete := m.available() >= m.gets()
-	return m.audible() && (m.copy.State == muster.Healthy && (complete || m.copy.Since.After(began)) || m.copy.State == muster.Suspended && complete)
+	complete := m.available() >= m.newShare()
+	return m.reporting() && (m.copy.State == muster.Healthy && (complete || m.copy.Since.After(began)) || m.copy.State == muster.Suspended && complete)
 }
 
 // keepReplicas has the sources run as many extra replicas as the targets lack, but no more than are on the move.
 func (r *run) keepReplicas(sources []*source) []*source {
 	var lacking, moving int64
 	for _, m := range r.members {
-		lacking += max(m.gets()-m.available(), 0)
-		moving += max(m.gets()-m.had(), 0)
+		lacking += max(m.newShare()-m.available(), 0)
+		moving += max(m.newShare()-m.previousShare(), 0)
 		if m.task != nil && !abandons(m.task) {
 			moving += count(m.task.Replicas)
 		}
@@ -146,7 +146,7 @@ func (r *run) keepReplicas(sources []*source) []*source {
 		left -= more
 	}
 	for _, s := range sources {
-		keep(s, min(s.surplus, s.available()-s.gets()))
+		keep(s, min(s.surplus, s.available()-s.newShare()))
 	}
 	for _, s := range sources {
 		keep(s, s.surplus)

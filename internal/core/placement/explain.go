@@ -17,30 +17,30 @@ const namesShown = 10
 type reason struct{ one, many string }
 
 var (
-	unselected   = &reason{"does not match the selector", "do not match the selector"}
-	unregistered = &reason{"is not registered", "are not registered"}
-	evacuating   = &reason{"is being evacuated", "are being evacuated"}
-	tainted      = &reason{"has a taint that is not tolerated", "have a taint that is not tolerated"}
-	notReady     = &reason{"is not ready", "are not ready"}
-	unheard      = &reason{"has not answered yet", "have not answered yet"}
-	lacksType    = &reason{"lacks the type", "lack the type"}
-	failed       = &reason{"has failed to run it", "have failed to run it"}
-	weightless   = &reason{"has no weight", "have no weight"}
-	unmeasured   = &reason{"has not reported its free capacity", "have not reported their free capacity"}
-	roomless     = &reason{"has no room", "have no room"}
-	cramped      = &reason{"has too little room", "have too little room between them"}
-	ungrouped    = &reason{"lacks the field or label to spread by", "lack the field or label to spread by"}
-	unspreadable = &reason{"cannot meet all the spread constraints at once", "cannot meet all the spread constraints at once"}
-	outspread    = &reason{"is beyond maxGroups", "are beyond maxGroups"}
-	shareless    = &reason{"gets no replicas", "get no replicas"}
-	otherGroup   = &reason{"is in another group", "are in another group"}
-	late         = &reason{"came after the work had started", "came after the work had started"}
+	unselected        = &reason{"does not match the selector", "do not match the selector"}
+	unregistered      = &reason{"is not registered", "are not registered"}
+	evacuating        = &reason{"is being evacuated", "are being evacuated"}
+	tainted           = &reason{"has a taint that is not tolerated", "have a taint that is not tolerated"}
+	notReady          = &reason{"is not ready", "are not ready"}
+	typesUnknown      = &reason{"has not answered yet", "have not answered yet"}
+	lacksType         = &reason{"lacks the type", "lack the type"}
+	failed            = &reason{"has failed to run it", "have failed to run it"}
+	zeroWeight        = &reason{"has no weight", "have no weight"}
+	capacityUnknown   = &reason{"has not reported its free capacity", "have not reported their free capacity"}
+	noCapacity        = &reason{"has no room", "have no room"}
+	tooLittleCapacity = &reason{"has too little room", "have too little room between them"}
+	ungrouped         = &reason{"lacks the field or label to spread by", "lack the field or label to spread by"}
+	unspreadable      = &reason{"cannot meet all the spread constraints at once", "cannot meet all the spread constraints at once"}
+	beyondMaxGroups   = &reason{"is beyond maxGroups", "are beyond maxGroups"}
+	zeroShare         = &reason{"gets no replicas", "get no replicas"}
+	otherGroup        = &reason{"is in another group", "are in another group"}
+	late              = &reason{"came after the work had started", "came after the work had started"}
 )
 
 // explain notes why some slots would be no targets, unless they have a fault to show for it.
 func explain(slots []*slot, why *reason) {
 	for _, s := range slots {
-		if s.standing == open {
+		if s.eligibility == schedulable {
 			s.why = why
 		}
 	}
@@ -108,7 +108,7 @@ func (r *run) tally(withUnselected bool) tally {
 	case r.Finished:
 		fallback = late
 	case r.next.WaitingSince != nil && len(r.groups) == 1:
-		fallback = shareless
+		fallback = zeroShare
 	}
 	for _, m := range r.members {
 		if m.selected && m.target == nil {

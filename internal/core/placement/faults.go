@@ -66,42 +66,42 @@ func (r *run) assessTaints(m *member) {
 		limit, tolerated := r.toleration(taint)
 		switch {
 		case taint.Effect == corev1.TaintEffectNoSchedule && !tolerated:
-			m.close(tainted)
+			m.cordon(tainted)
 		case taint.Effect != corev1.TaintEffectNoExecute:
-		case !tolerated || limit != nil && r.outlasted(taint, *limit):
+		case !tolerated || limit != nil && r.taintOlderThan(taint, *limit):
 			m.eviction = taintUntolerated
-			m.demote(barred, tainted)
+			m.demote(excluded, tainted)
 		}
 	}
 }
 
-// outlasted reports whether a taint has stood for a given time. One of unknown age may have been added just now.
-func (r *run) outlasted(taint corev1.Taint, limit time.Duration) bool {
+// taintOlderThan reports whether a taint has stood for a given time. One of unknown age may have been added just now.
+func (r *run) taintOlderThan(taint corev1.Taint, limit time.Duration) bool {
 	return limit == 0 || taint.TimeAdded != nil && r.due(taint.TimeAdded.Add(limit))
 }
 
 func (r *run) assessReadiness(m *member, paused bool) {
 	if !m.Ready() {
 		if _, tolerated := r.toleration(silenceTaints(corev1.TaintEffectNoSchedule)...); !tolerated {
-			m.close(notReady)
+			m.cordon(notReady)
 		}
-		if !paused && r.lost(m) {
-			m.close(notReady)
+		if !paused && r.silentTooLong(m) {
+			m.cordon(notReady)
 			m.fail(clusterNotReady, notReady)
 		}
 	}
 	switch m.presence {
 	case muster.Present:
 	case muster.NotPresent:
-		m.demote(barred, lacksType)
+		m.demote(excluded, lacksType)
 	default:
-		m.unreported = m.standing != barred && m.Ready()
-		m.close(unheard)
+		m.unreported = m.eligibility != excluded && m.Ready()
+		m.cordon(typesUnknown)
 	}
 }
 
-// lost reports whether a silent member has been so for long enough to lose its share.
-func (r *run) lost(m *member) bool {
+// silentTooLong reports whether a silent member has been so for long enough to lose its share.
+func (r *run) silentTooLong(m *member) bool {
 	if r.Preference != nil {
 		return true
 	}
@@ -116,13 +116,13 @@ func (r *run) lost(m *member) bool {
 }
 
 func (m *member) fail(eviction string, why *reason) {
-	if m.standing < failing && !m.copy.Finished {
+	if m.eligibility < evicting && !m.copy.Finished {
 		m.eviction = eviction
-		m.demote(failing, why)
+		m.demote(evicting, why)
 	}
 }
 
-// pauseFailover reports whether the hub's own network is in doubt, or was until a moment ago.
+// pauseFailover reports whether so many members are silent, or just were, that the fault may be in the hub's own network.
 func (r *run) pauseFailover() bool {
 	if r.Failover == nil || r.Failover.Cluster == nil || r.everywhere {
 		return false
@@ -174,16 +174,16 @@ func (r *run) assessCopy(m *member, paused bool) {
 	if m.backOff != nil && !r.due(m.backOff.Until.Time) {
 		m.limit = m.backOff
 	}
-	if m.audible() && !m.copy.Finished {
+	if m.reporting() && !m.copy.Finished {
 		r.assessFit(m)
 		r.assessHealth(m, paused)
 	}
 	switch {
 	case m.limit == nil || m.limit.Replicas > 0 || m.was != nil:
 	case m.limit.Reason == unschedulable:
-		m.demote(barred, roomless)
+		m.demote(excluded, noCapacity)
 	default:
-		m.demote(barred, failed)
+		m.demote(excluded, failed)
 	}
 }
 
@@ -191,7 +191,7 @@ func (r *run) assessHealth(m *member, paused bool) {
 	if r.Failover == nil || r.Failover.Application == nil || m.copy.State != muster.Degraded {
 		return
 	}
-	m.close(failed)
+	m.cordon(failed)
 	wait := defaultToleration
 	if n := r.Failover.Application.DecisionConditions.TolerationSeconds; n != nil {
 		wait = seconds(int64(*n))
@@ -206,9 +206,9 @@ func (r *run) assessFit(m *member) {
 	if !r.divided || r.Completions != nil || m.copy.Unschedulable == 0 || !r.due(m.copy.UnschedulableSince.Add(unschedulableWait)) {
 		return
 	}
-	switch fits := max(int64(m.copy.Ready), m.had()-int64(m.copy.Unschedulable)); {
-	case fits >= m.had():
-		m.close(roomless) // its whole share runs, and a rolling update's surge is pending
+	switch fits := max(int64(m.copy.Ready), m.previousShare()-int64(m.copy.Unschedulable)); {
+	case fits >= m.previousShare():
+		m.cordon(noCapacity) // its whole share runs, and a rolling update's surge is pending
 	case m.limit != nil && !r.due(m.limit.Since.Add(unschedulableWait)):
 		// The pods that were counted last time may not be gone yet.
 	default:
@@ -228,11 +228,11 @@ func (r *run) restrict(m *member, replicas int32, reason string) {
 	m.limit = limit
 }
 
-// rememberFaults stores the limits that moved something. The others are found again for as long as they hold.
-func (r *run) rememberFaults(p plan) {
+// storeBackOffs stores the limits that moved something. The others are found again for as long as they hold.
+func (r *run) storeBackOffs(p assignment) {
 	for _, m := range r.members {
-		shrank := !p.kept && m.was != nil && (m.target == nil || r.divided && m.gets() < m.had())
-		if shrank && m.standing == failing && r.Preference == nil {
+		shrank := !p.kept && m.was != nil && (m.target == nil || r.divided && m.newShare() < m.previousShare())
+		if shrank && m.eligibility == evicting && r.Preference == nil {
 			r.next.FailedOver = true
 		}
 		backOff := m.backOff

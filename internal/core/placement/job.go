@@ -56,10 +56,10 @@ func (r *run) retired() int32 {
 
 // continueJob keeps a divided Job's shares, because a member's Job cannot change its completions.
 // An unfinished share that must leave its cluster moves whole, to one that has none.
-func (r *run) continueJob() plan {
-	p := plan{group: r.Previous.AffinityName, divided: true}
+func (r *run) continueJob() assignment {
+	p := assignment{group: r.Previous.AffinityName, divided: true}
 	r.next.RetiredCompletions = r.retired()
-	spare := r.slotsWhere(func(m *member) bool { return !r.Finished && m.was == nil && m.standing == open })
+	spare := r.slotsWhere(func(m *member) bool { return !r.Finished && m.was == nil && m.eligibility == schedulable })
 	slices.SortFunc(spare, r.byPreference)
 	explain(spare, late)
 	handOver := func(completions *int32) (s *slot) {
@@ -71,7 +71,7 @@ func (r *run) continueJob() plan {
 	missing := count(r.Completions) - int64(r.next.RetiredCompletions)
 	for _, s := range r.slotsWhere(func(m *member) bool { return m.was != nil }) {
 		s.completions = s.was.Completions
-		if s.standing >= failing && !s.copy.Finished && len(spare) > 0 {
+		if s.eligibility >= evicting && !s.copy.Finished && len(spare) > 0 {
 			s = handOver(s.completions)
 		}
 		missing -= count(s.completions)

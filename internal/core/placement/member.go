@@ -15,20 +15,20 @@ import (
 // unbounded is more replicas than a workload can have.
 const unbounded = math.MaxInt32
 
-// standing says what a member may be given, best first.
-type standing int
+// eligibility says what a member may be given, best first.
+type eligibility int
 
 const (
-	open    standing = iota
-	held             // keeps what it has, and gains nothing that another could take
-	failing          // keeps only what no other can take
-	barred
+	schedulable eligibility = iota
+	cordoned                // keeps what it has, and gains nothing that another could take
+	evicting                // keeps only what no other can take
+	excluded
 )
 
 // member is a cluster, with all that one run knows and concludes about it.
 type member struct {
 	*workload.Cluster
-	lot      uint64 // breaks ties
+	tieBreak uint64 // breaks ties
 	selected bool
 	presence muster.Presence
 	copy     Copy
@@ -37,49 +37,49 @@ type member struct {
 	task    *work.EvictionTask
 	backOff *work.BackOff
 
-	standing   standing
-	why        *reason       // it is no target
-	unreported bool          // it is ready, and has yet to tell something that placement needs
-	eviction   string        // the reason for which the workload should leave it
-	limit      *work.BackOff // in force now, whether stored or just found
-	room       int64         // for further replicas
-	weight     int64
+	eligibility  eligibility
+	why          *reason       // why it is not a target
+	unreported   bool          // it is ready, and has yet to tell something that placement needs
+	eviction     string        // the reason for which the workload should leave it
+	limit        *work.BackOff // in force now, whether stored or just found
+	freeReplicas int64         // for further replicas
+	weight       int64
 
 	target   *slot
 	arriving bool
 }
 
-// had is the member's previous share.
-func (m *member) had() int64 {
+// previousShare is the member's previous share.
+func (m *member) previousShare() int64 {
 	if m.was == nil {
 		return 0
 	}
 	return count(m.was.Replicas)
 }
 
-// gets is the member's new share.
-func (m *member) gets() int64 {
+// newShare is the member's new share.
+func (m *member) newShare() int64 {
 	if m.target == nil {
 		return 0
 	}
 	return m.target.share
 }
 
-// audible reports whether what is known about the member's copy is current.
-func (m *member) audible() bool { return m.Ready() && m.presence == muster.Present }
+// reporting reports whether what is known about the member's copy is current.
+func (m *member) reporting() bool { return m.Ready() && m.presence == muster.Present }
 
-// close keeps the member from gaining anything.
-func (m *member) close(why *reason) {
+// cordon keeps the member from gaining anything.
+func (m *member) cordon(why *reason) {
 	if m.was == nil {
-		m.demote(barred, why)
+		m.demote(excluded, why)
 	} else {
-		m.demote(held, why)
+		m.demote(cordoned, why)
 	}
 }
 
-func (m *member) demote(to standing, why *reason) {
-	if to > m.standing {
-		m.standing, m.why = to, why
+func (m *member) demote(to eligibility, why *reason) {
+	if to > m.eligibility {
+		m.eligibility, m.why = to, why
 	}
 }
 
@@ -92,8 +92,8 @@ func (r *run) find(name string) *member {
 	return &r.all[i]
 }
 
-// enrol finds the members that matter to this workload.
-func (r *run) enrol() {
+// selectMembers finds the members that matter to this workload.
+func (r *run) selectMembers() {
 	r.all, r.members = make([]member, len(r.Fleet)), make([]*member, len(r.Fleet))
 	targets, tasks, backOffs := r.Previous.Clusters, r.Previous.GracefulEvictionTasks, r.Previous.BackOffs
 	for i, c := range r.Fleet {
@@ -116,20 +116,20 @@ func (r *run) enrol() {
 	seed := mix(0, r.Seed)
 	for _, m := range r.members {
 		if m.selected || m.was != nil || m.task != nil {
-			m.lot, m.presence, m.copy = mix(seed, m.Name), r.Presence(m.Name), r.Copies[m.Name]
+			m.tieBreak, m.presence, m.copy = mix(seed, m.Name), r.Presence(m.Name), r.Copies[m.Name]
 			if p := r.Preference; p != nil && p.Inherited != nil {
 				// Ties go the way that they went before, or a take-over would move a replica.
-				m.lot = uint64(unbounded-p.Inherited[m.Name])<<32 | m.lot>>32
+				m.tieBreak = uint64(unbounded-p.Inherited[m.Name])<<32 | m.tieBreak>>32
 			}
 			concerned = append(concerned, m)
 		}
 	}
 	r.members = concerned
-	r.recall()
+	r.restoreDraining()
 }
 
-// recall makes the draining clusters targets again once the destinations have left the fleet.
-func (r *run) recall() {
+// restoreDraining makes the draining clusters targets again once the destinations have left the fleet.
+func (r *run) restoreDraining() {
 	if slices.ContainsFunc(r.members, func(m *member) bool { return m.was != nil }) {
 		return
 	}
@@ -140,7 +140,7 @@ func (r *run) recall() {
 	}
 }
 
-// mix is FNV-1a, finished as in SplitMix64 so that names which differ in their last letter draw unrelated lots.
+// mix is FNV-1a, finished as in SplitMix64 so that names which differ in their last letter get unrelated values.
 func mix(h uint64, text string) uint64 {
 	for i := range len(text) {
 		h = (h ^ uint64(text[i])) * 0x100000001b3
@@ -150,7 +150,7 @@ func mix(h uint64, text string) uint64 {
 	return h ^ h>>31
 }
 
-// assess settles each member's standing.
+// assess settles each member's eligibility.
 func (r *run) assess() {
 	r.weigh()
 	paused := r.pauseFailover()
@@ -161,27 +161,27 @@ func (r *run) assess() {
 		}
 		switch {
 		case !m.selected:
-			m.demote(barred, unselected)
+			m.demote(excluded, unselected)
 			continue
 		case m.Evacuating:
-			m.demote(barred, evacuating)
+			m.demote(excluded, evacuating)
 			continue
 		}
 		r.assessTaints(m)
 		if r.everywhere {
 			// Such a member stays a target, so that the workload is not called Healthy without it.
-			if m.standing == open && m.presence == muster.NotPresent {
+			if m.eligibility == schedulable && m.presence == muster.NotPresent {
 				m.why = lacksType
 			}
 			continue
 		}
 		r.assessReadiness(m, paused)
 		r.assessCopy(m, paused)
-		if r.byRoom {
-			r.assessRoom(m, needs)
+		if r.byCapacity {
+			r.assessCapacity(m, needs)
 		}
 		if m.weight == 0 && r.Preference == nil {
-			m.demote(barred, weightless)
+			m.demote(excluded, zeroWeight)
 		}
 	}
 }
@@ -202,26 +202,26 @@ func (r *run) needs() []need {
 	return needs
 }
 
-func (r *run) assessRoom(m *member, needs []need) {
+func (r *run) assessCapacity(m *member, needs []need) {
 	if m.Free == nil {
-		m.unreported = m.unreported || m.standing != barred && m.Ready()
-		m.close(unmeasured)
+		m.unreported = m.unreported || m.eligibility != excluded && m.Ready()
+		m.cordon(capacityUnknown)
 		return
 	}
-	room := float64(unbounded)
+	freeReplicas := float64(unbounded)
 	if pods, ok := m.Free[corev1.ResourcePods]; ok {
-		room = min(room, pods.AsApproximateFloat64())
+		freeReplicas = min(freeReplicas, pods.AsApproximateFloat64())
 	}
 	for _, n := range needs {
 		free := m.Free[n.resource]
-		room = min(room, math.Round(1000*free.AsApproximateFloat64())/n.milli)
+		freeReplicas = min(freeReplicas, math.Round(1000*free.AsApproximateFloat64())/n.milli)
 	}
-	if m.room = int64(max(room, 0)); m.room == 0 && m.was == nil && r.total > 0 {
-		m.demote(barred, roomless)
+	if m.freeReplicas = int64(max(freeReplicas, 0)); m.freeReplicas == 0 && m.was == nil && r.total > 0 {
+		m.demote(excluded, noCapacity)
 	}
 }
 
-// slot is a member's part in one plan.
+// slot is a member's part in one assignment.
 type slot struct {
 	*member
 	tier   int
@@ -233,16 +233,16 @@ type slot struct {
 	bound       int64 // on share, in the present step of a division
 }
 
-// slotsIn returns a slot for each member of a group that is not barred.
+// slotsIn returns a slot for each member of a group that is not excluded.
 func (r *run) slotsIn(g group) []*slot {
 	if len(r.groups) == 1 && len(g.tiers) == 1 {
-		return r.slotsWhere(func(m *member) bool { return m.standing != barred })
+		return r.slotsWhere(func(m *member) bool { return m.eligibility != excluded })
 	}
 	tiers := map[*member]int{}
 	for tier := len(g.tiers); tier > 0; tier-- {
 		r.eachMatch(g.tiers[tier-1], func(m *member) { tiers[m] = tier })
 	}
-	slots := r.slotsWhere(func(m *member) bool { return m.standing != barred && tiers[m] > 0 })
+	slots := r.slotsWhere(func(m *member) bool { return m.eligibility != excluded && tiers[m] > 0 })
 	for _, s := range slots {
 		s.tier = tiers[s.member]
 	}

@@ -16,10 +16,10 @@ import (
 func Place(in Input) Decision {
 	r := newRun(&in)
 	r.assess()
-	p := r.plan()
+	p := r.assign()
 	r.commit(p)
 	r.drain()
-	r.rememberFaults(p)
+	r.storeBackOffs(p)
 
 	d := Keep(r.placed(len(p.targets)), in.Fleet)
 	d.Refusal, d.PassedOver, d.RecheckAt = p.refusal, r.passedOver(p.refusal != nil && p.kept), r.recheckAt
@@ -88,7 +88,7 @@ type run struct {
 	total      int64
 	divided    bool
 	everywhere bool // duplicated onto every selected cluster, so there is nothing to choose
-	byRoom     bool // shares are bounded by free capacity
+	byCapacity bool // shares are bounded by free capacity
 	lasting    bool // what is placed stays, though a fresh placement might differ
 	reschedule bool
 	fresh      bool // the rules have changed, or a reschedule is due
@@ -100,7 +100,7 @@ type run struct {
 func newRun(in *Input) *run {
 	p, was := &in.Placement, &in.Previous
 	r := &run{Input: in, groups: groupsOf(p), total: count(in.Replicas)}
-	r.enrol()
+	r.selectMembers()
 	r.divided = in.Replicas != nil && p.ReplicaScheduling.Divides()
 	switch {
 	case in.Preference != nil:
@@ -114,7 +114,7 @@ func newRun(in *Input) *run {
 	r.total = max(r.total, 0)
 	chooses := len(p.SpreadConstraints) > 0 || len(p.ClusterAffinities) > 0
 	r.everywhere = !r.divided && !chooses
-	r.byRoom = r.divided && NeedsCapacity(p)
+	r.byCapacity = r.divided && NeedsCapacity(p)
 
 	r.next.PlacementDigest, r.next.RescheduleTriggeredAt = r.digest(), was.RescheduleTriggeredAt
 	asked := in.RescheduleAt.Truncate(time.Second)
@@ -125,7 +125,7 @@ func newRun(in *Input) *run {
 	inherited := in.Preference != nil && in.Preference.Inherited != nil && was.Divided && was.PlacementDigest == ""
 	r.fresh = r.reschedule || r.next.PlacementDigest != was.PlacementDigest && !inherited
 	r.next.FailedOver = was.FailedOver && !r.fresh
-	r.lasting = r.byRoom || len(p.SpreadConstraints) > 0 || r.next.FailedOver || in.Preference != nil && !in.Preference.Rebalance
+	r.lasting = r.byCapacity || len(p.SpreadConstraints) > 0 || r.next.FailedOver || in.Preference != nil && !in.Preference.Rebalance
 	return r
 }
 
@@ -138,7 +138,7 @@ func (r *run) digest() string {
 		return strconv.FormatUint(mixJSON(0, r.Preference.Clusters), 36)
 	}
 	p := &r.Placement
-	h := mixJSON(0, []any{p.ClusterAffinity, p.ClusterAffinities, p.SpreadConstraints, r.divided, r.aggregates(), r.weighsRoom()})
+	h := mixJSON(0, []any{p.ClusterAffinity, p.ClusterAffinities, p.SpreadConstraints, r.divided, r.aggregates(), r.weighsCapacity()})
 	// There may be an entry per cluster, and encoding them all would take longer than placing.
 	for _, entry := range r.staticWeights() {
 		h = mix(h+uint64(entry.Weight), "")
@@ -171,8 +171,8 @@ func (r *run) due(moment time.Time) bool {
 // stamp is the present, as precisely as a binding stores it.
 func (r *run) stamp() metav1.Time { return metav1.NewTime(r.Now.Truncate(time.Second)) }
 
-// commit makes a plan's targets the members' new shares.
-func (r *run) commit(p plan) {
+// commit makes an assignment's targets the members' new shares.
+func (r *run) commit(p assignment) {
 	r.divided, r.next.Divided, r.next.AffinityName = p.divided, p.divided, p.group
 	for _, s := range p.targets {
 		if !p.divided {

@@ -83,7 +83,7 @@ func (w *world) cluster(name string) *workload.Cluster {
 	return w.Fleet[slices.IndexFunc(w.Fleet, func(c *workload.Cluster) bool { return c.Name == name })]
 }
 
-func (w *world) room(rooms ...int64) {
+func (w *world) freeReplicas(rooms ...int64) {
 	for i, n := range rooms {
 		w.Fleet[i].Free = corev1.ResourceList{corev1.ResourceCPU: *resource.NewMilliQuantity(100*n, resource.DecimalSI)}
 	}
@@ -203,7 +203,7 @@ func TestFirstPlacement(t *testing.T) {
 			*w.Fleet[0] = workload.Cluster{Name: "a", Region: "eu", Zones: []string{"z1"}, Labels: map[string]string{"tier": "gold"}}
 			*w.Fleet[1] = workload.Cluster{Name: "b", Region: "eu", Zones: []string{"z1", "z2"}}
 			w.Fleet[2].Region = "us"
-			w.room(4, 8, 12)
+			w.freeReplicas(4, 8, 12)
 			w.want(want)
 		})
 	}
@@ -242,7 +242,7 @@ func TestRefusals(t *testing.T) {
 	w.wantRefusal("b:6", "0/2 clusters fit: 1 is being evacuated, 1 makes only 1 of the 3 groups needed by cluster")
 
 	w = newWorld(t, 6, "a", "b", "c").policy("placement: {%s}", dynamic)
-	w.room(0, 2, 2)
+	w.freeReplicas(0, 2, 2)
 	w.wantRefusal("", "0/3 clusters fit: 2 have too little room between them, 1 has no room")
 }
 
@@ -267,13 +267,13 @@ func TestScalingToZeroKeepsCopies(t *testing.T) {
 
 func TestCapacity(t *testing.T) {
 	w := newWorld(t, 6, "a", "b", "c").policy("placement: {%s}", dynamic)
-	w.room(10)
+	w.freeReplicas(10)
 	w.wantRefusal("", "waiting for clusters to report their types and free capacity")
 	w.wantRecheck(factsWait)
-	w.room(10, 20)
+	w.freeReplicas(10, 20)
 	w.pass(factsWait)
 	w.want("a:2 b:4")
-	w.room(0, 1, 50)
+	w.freeReplicas(0, 1, 50)
 	w.want("a:2 b:4")
 	*w.Replicas = 8
 	w.want("a:2 b:4 c:2")
@@ -287,10 +287,10 @@ func TestCapacity(t *testing.T) {
 func TestOverflow(t *testing.T) {
 	w := newWorld(t, 3, "a", "b", "c").policy(`placement: {%s, clusterAffinities: [{affinityName: own, clusterNames: [a],
 		overflowAffinities: [{affinityName: near, clusterNames: [a, b]}, {affinityName: far}]}]}`, dynamic)
-	w.room(4, 2, 50)
+	w.freeReplicas(4, 2, 50)
 	w.want("a:3")
 	w.converge()
-	w.room(1, 2, 50)
+	w.freeReplicas(1, 2, 50)
 	*w.Replicas = 9
 	w.want("a:4 b:2 c:3")
 	*w.Replicas = 5

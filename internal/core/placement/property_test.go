@@ -30,7 +30,7 @@ func TestApportionAgreesWithHandingOutOneAtATime(t *testing.T) {
 		var fast, slow []*slot
 		for i := range rapid.IntRange(1, 8).Draw(t, "slots") {
 			s := slot{
-				member: &member{lot: mix(1, fmt.Sprint(i))},
+				member: &member{tieBreak: mix(1, fmt.Sprint(i))},
 				weight: rapid.OneOf(rapid.Int64Range(0, 5), rapid.Int64Range(0, unbounded)).Draw(t, "weight"),
 				share:  rapid.Int64Range(0, 100).Draw(t, "share"),
 				bound:  rapid.OneOf(rapid.Int64Range(0, 200), rapid.Just[int64](unbounded)).Draw(t, "bound"),
@@ -55,7 +55,7 @@ func giveOne(slots []*slot) int64 {
 		if s.weight == 0 || s.share >= s.bound {
 			continue
 		}
-		if best == nil || cmp.Or(cmp.Compare(s.weight*(2*best.share+1), best.weight*(2*s.share+1)), cmp.Compare(best.lot, s.lot)) > 0 {
+		if best == nil || cmp.Or(cmp.Compare(s.weight*(2*best.share+1), best.weight*(2*s.share+1)), cmp.Compare(best.tieBreak, s.tieBreak)) > 0 {
 			best = s
 		}
 	}
@@ -75,7 +75,7 @@ func TestTheLargestTotal(t *testing.T) {
 func TestNoClusterIsFavoured(t *testing.T) {
 	for _, placement := range []string{even, dynamic, aggregated, "spreadConstraints: [{maxGroups: 1}]"} {
 		w := newWorld(t, 1, "member1", "member2", "member3").policy("placement: {%s}", placement)
-		w.room(9, 9, 9)
+		w.freeReplicas(9, 9, 9)
 		wins := map[string]int{}
 		for i := range 3000 {
 			w.Seed = fmt.Sprint("Deployment default/web-", i)
@@ -107,7 +107,7 @@ func drawPolicy(t *rapid.T, w *world, failovers ...string) {
 func drawWorld(t *rapid.T, failovers ...string) *world {
 	w := newWorld(t, rapid.Int32Range(0, 20).Draw(t, "replicas"), names...)
 	w.Seed = fmt.Sprint(rapid.IntRange(0, 9).Draw(t, "seed"))
-	w.room(rapid.SliceOfN(rapid.Int64Range(0, 15), 5, 5).Draw(t, "room")...)
+	w.freeReplicas(rapid.SliceOfN(rapid.Int64Range(0, 15), 5, 5).Draw(t, "room")...)
 	for i, c := range w.Fleet {
 		c.Region = fmt.Sprint(i % 3)
 	}
@@ -132,9 +132,9 @@ func TestScalingUpTakesNothingAway(t *testing.T) {
 		now := w.place()
 		before, _ := shares(was)
 		after, _ := shares(now)
-		for name, had := range before {
+		for name, previousShare := range before {
 			// A workload that outgrows its group moves to the next.
-			if after[name] < had && now.Placed.AffinityName == was.Placed.AffinityName {
+			if after[name] < previousShare && now.Placed.AffinityName == was.Placed.AffinityName {
 				t.Fatalf("from %s to %s", show(was), show(now))
 			}
 		}
@@ -258,7 +258,7 @@ func disturb(t *rapid.T, w *world, failovers []string) {
 		"forget":    func() { w.presence[c.Name] = muster.PresenceUnknown },
 		"uninstall": func() { w.presence[c.Name] = muster.NotPresent },
 		"unmeasure": func() { c.Free = nil },
-		"measure":   func() { w.room(rapid.SliceOfN(rapid.Int64Range(0, 15), 5, 5).Draw(t, "room")...) },
+		"measure":   func() { w.freeReplicas(rapid.SliceOfN(rapid.Int64Range(0, 15), 5, 5).Draw(t, "room")...) },
 		"cordon":    func() { c.Taints = []corev1.Taint{{Key: "k", Effect: corev1.TaintEffectNoSchedule}} },
 		"evict":     func() { c.Taints = []corev1.Taint{{Key: "k", Effect: corev1.TaintEffectNoExecute}} },
 		"evacuate":  func() { c.Evacuating = true },

@@ -33,15 +33,15 @@ func (r *run) spread(slots []*slot) []*slot {
 	})
 	slices.SortFunc(slots, r.byPreference)
 	present := prefix(slots, r.incumbent)
-	sound := prefix(slots, func(s *slot) bool { return s.standing != failing })
+	sound := prefix(slots, func(s *slot) bool { return s.eligibility != evicting })
 	for _, attempt := range []func() []*slot{
 		func() []*slot { return choose(constraints, slots, present, sound) },
 		func() []*slot { return choose(constraints, slots, sound) },
 		func() []*slot { return choose(constraints, slots, largestFirst(constraints, sound)) },
-		func() []*slot { return r.chooseWithFailing(constraints, slots) },
+		func() []*slot { return r.chooseWithEvicting(constraints, slots) },
 	} {
 		if chosen := attempt(); chosen != nil {
-			explain(slots, outspread)
+			explain(slots, beyondMaxGroups)
 			return chosen
 		}
 	}
@@ -65,7 +65,7 @@ func shortfall(constraints []policy.SpreadConstraint, slots []*slot) *reason {
 	return unspreadable
 }
 
-func (r *run) chooseWithFailing(constraints []policy.SpreadConstraint, slots []*slot) []*slot {
+func (r *run) chooseWithEvicting(constraints []policy.SpreadConstraint, slots []*slot) []*slot {
 	present := slices.DeleteFunc(slices.Clone(slots), func(s *slot) bool { return s.was == nil })
 	if chosen := choose(constraints, slots, present, slots); chosen != nil {
 		return chosen
@@ -75,15 +75,15 @@ func (r *run) chooseWithFailing(constraints []policy.SpreadConstraint, slots []*
 
 // incumbent reports whether a slot is preferred for holding the workload already.
 func (r *run) incumbent(s *slot) bool {
-	return s.was != nil && s.standing != failing && (!r.reschedule || s.standing == held)
+	return s.was != nil && s.eligibility != evicting && (!r.reschedule || s.eligibility == cordoned)
 }
 
 func (r *run) byPreference(a, b *slot) int {
-	rank := func(s *slot) int64 { return oneIf(s.standing == failing) - oneIf(r.incumbent(s)) }
+	rank := func(s *slot) int64 { return oneIf(s.eligibility == evicting) - oneIf(r.incumbent(s)) }
 	if order := cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.tier, b.tier), cmp.Compare(b.weight, a.weight)); order != 0 {
 		return order
 	}
-	return cmp.Or(cmp.Compare(b.room, a.room), cmp.Compare(a.lot, b.lot))
+	return cmp.Or(cmp.Compare(b.freeReplicas, a.freeReplicas), cmp.Compare(a.tieBreak, b.tieBreak))
 }
 
 func prefix(slots []*slot, holds func(*slot) bool) []*slot {

@@ -10,8 +10,8 @@ import (
 // factsWait is the longest that a choice which will last waits for members that have not yet reported.
 const factsWait = 5 * time.Second
 
-// plan is a way to place the workload.
-type plan struct {
+// assignment is a candidate choice of targets and shares.
+type assignment struct {
 	group   string
 	targets []*slot
 	divided bool
@@ -20,20 +20,20 @@ type plan struct {
 	refusal *muster.Verdict
 }
 
-// fit ranks plans, worst first.
+// fit ranks assignments, worst first.
 type fit int
 
 const (
-	noFit       fit = iota
-	onlyFailing     // every target is one that the workload should leave
-	tight           // some replicas are where they are not expected to run
+	noFit        fit = iota
+	onlyEvicting     // every target is one that the workload should leave
+	tight            // some replicas are where they are not expected to run
 	sound
 )
 
-func (r *run) plan() plan {
+func (r *run) assign() assignment {
 	switch {
 	case r.Only != nil && len(r.Only) == 0:
-		return plan{divided: r.divided}
+		return assignment{divided: r.divided}
 	case r.divided && r.Preference == nil && r.Completions != nil && r.started():
 		return r.continueJob()
 	case r.Finished:
@@ -50,7 +50,7 @@ func (r *run) plan() plan {
 	switch {
 	case best.fit == noFit:
 		return r.stay(r.nothingFits())
-	case best.fit == onlyFailing && r.Preference != nil:
+	case best.fit == onlyEvicting && r.Preference != nil:
 		return r.stay(nil)
 	}
 	r.next.WaitingSince = nil
@@ -58,7 +58,7 @@ func (r *run) plan() plan {
 }
 
 // bestGroup tries the groups in turn. As in Karmada, a workload does not return to an earlier one while its own fits.
-func (r *run) bestGroup() (best plan) {
+func (r *run) bestGroup() (best assignment) {
 	first := 0
 	if !r.fresh {
 		first = max(0, slices.IndexFunc(r.groups, func(g group) bool { return g.name == r.Previous.AffinityName }))
@@ -84,21 +84,21 @@ func (r *run) awaitsFacts() bool {
 }
 
 // try places the workload in one group.
-func (r *run) try(g group) plan {
+func (r *run) try(g group) assignment {
 	slots := r.spread(r.slotsIn(g))
-	p := plan{group: g.name, divided: r.divided, fit: sound}
+	p := assignment{group: g.name, divided: r.divided, fit: sound}
 	switch {
 	case len(slots) == 0:
-		return plan{}
+		return assignment{}
 	case r.divided:
 		r.divide(&p, slots)
 	case r.everywhere && r.Only == nil && !slices.ContainsFunc(slots, func(s *slot) bool { return s.presence != muster.NotPresent }):
-		return plan{}
+		return assignment{}
 	default:
 		p.targets = r.withoutReplaced(slots)
 	}
-	if p.fit != noFit && !slices.ContainsFunc(p.targets, func(s *slot) bool { return s.standing != failing }) {
-		p.fit = onlyFailing
+	if p.fit != noFit && !slices.ContainsFunc(p.targets, func(s *slot) bool { return s.eligibility != evicting }) {
+		p.fit = onlyEvicting
 	}
 	return p
 }
@@ -112,7 +112,7 @@ func (r *run) withoutReplaced(slots []*slot) []*slot {
 		}
 	}
 	return slices.DeleteFunc(slots, func(s *slot) bool {
-		replaced := s.standing == failing && !s.needed && newcomers > 0
+		replaced := s.eligibility == evicting && !s.needed && newcomers > 0
 		if replaced {
 			newcomers--
 		}
@@ -121,8 +121,8 @@ func (r *run) withoutReplaced(slots []*slot) []*slot {
 }
 
 // stay keeps the workload where it is, at the size that it now asks for.
-func (r *run) stay(refusal *muster.Verdict) plan {
-	p := plan{group: r.Previous.AffinityName, divided: r.divided, kept: true, refusal: refusal}
+func (r *run) stay(refusal *muster.Verdict) assignment {
+	p := assignment{group: r.Previous.AffinityName, divided: r.divided, kept: true, refusal: refusal}
 	p.targets = r.slotsWhere(func(m *member) bool { return m.was != nil })
 	if len(p.targets) > 0 {
 		p.divided = r.Previous.Divided && (r.Replicas != nil || r.Preference != nil)

@@ -81,7 +81,7 @@ func (c *adoptCommand) run(ctx context.Context, args []string) error {
 	if c.dryRun {
 		return printManifests(c.Out, adoption)
 	}
-	if err := adoption.Carry(ctx, progress); err != nil || c.noWait {
+	if err := adoption.Create(ctx, progress); err != nil || c.noWait {
 		return err
 	}
 	if err := c.await(ctx, options, targets); err != nil {

@@ -130,7 +130,7 @@ func newRolloutStatusCommand(streams genericiooptions.IOStreams) *cobra.Command 
 		if !d.watch {
 			return t.once(ctx, d)
 		}
-		return t.follow(ctx, d, timeout)
+		return t.watch(ctx, d, timeout)
 	})
 	cmd.Long = cmd.Short + `.
 
@@ -142,7 +142,7 @@ or the time is up; 2 when nothing could be read, or no RolloutPolicy selects the
 	return readingTheFleet(cmd)
 }
 
-func (t *rolloutTarget) follow(ctx context.Context, d *display, timeout time.Duration) error {
+func (t *rolloutTarget) watch(ctx context.Context, d *display, timeout time.Duration) error {
 	if timeout < 0 {
 		return errors.New("--timeout cannot be negative")
 	}
@@ -155,7 +155,7 @@ func (t *rolloutTarget) follow(ctx context.Context, d *display, timeout time.Dur
 		defer cancel()
 	}
 	source := &untilRolledOut{target: t}
-	if err := d.follow(ctx, source, t.query); err != nil || source.ended {
+	if err := d.printChanges(ctx, source, t.query); err != nil || source.ended {
 		return errors.Join(err, source.err)
 	}
 	return exitError{exitNotHealthy, fmt.Errorf("the rollout has not ended: %w", context.Cause(ctx))}

@@ -27,7 +27,7 @@ func (c *statusCommand) complete(cmd *cobra.Command, args []string, typed string
 	}
 	var names []string
 	if c.parse([]string{kind}) == nil {
-		for _, w := range c.from.glance(cmd.Context(), c.query).Workloads {
+		for _, w := range c.from.quickSnapshot(cmd.Context(), c.query).Workloads {
 			names = append(names, prefix+w.Name)
 		}
 	}
@@ -37,7 +37,7 @@ func (c *statusCommand) complete(cmd *cobra.Command, args []string, typed string
 // completeNamespace offers the namespaces that have workloads.
 func (c *statusCommand) completeNamespace(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 	var names []string
-	for _, w := range c.from.glance(cmd.Context(), view.Query{Parts: view.Workloads}).Workloads {
+	for _, w := range c.from.quickSnapshot(cmd.Context(), view.Query{Parts: view.Workloads}).Workloads {
 		names = append(names, w.Namespace)
 	}
 	return startingWith(typed, names), cobra.ShellCompDirectiveNoFileComp
@@ -56,15 +56,15 @@ func (f *sourceFlags) completeTypes(cmd *cobra.Command, _ []string, typed string
 func completeMembers(hub *kubeconfigFlags) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 		var names []string
-		for _, member := range (sourceFlags{kubeconfig: *hub}).glance(cmd.Context(), view.Query{Parts: view.Clusters}).Clusters {
+		for _, member := range (sourceFlags{kubeconfig: *hub}).quickSnapshot(cmd.Context(), view.Query{Parts: view.Clusters}).Clusters {
 			names = append(names, member.Name)
 		}
 		return startingWith(typed, names), cobra.ShellCompDirectiveNoFileComp
 	}
 }
 
-// glance reads a snapshot in a hurry, and returns an empty one if it cannot.
-func (f sourceFlags) glance(ctx context.Context, query view.Query) *view.Snapshot {
+// quickSnapshot reads a snapshot in a hurry, and returns an empty one if it cannot.
+func (f sourceFlags) quickSnapshot(ctx context.Context, query view.Query) *view.Snapshot {
 	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
 	defer cancel()
 	f.timeout = completionTimeout / 2

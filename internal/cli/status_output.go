@@ -98,7 +98,7 @@ func (d *display) print(s *view.Snapshot) error {
 // show prints one snapshot and returns it, or with --watch prints them until ctx ends, and returns none.
 func (d *display) show(ctx context.Context, source view.Source, query view.Query) (*view.Snapshot, error) {
 	if d.watch {
-		return nil, d.follow(ctx, source, query)
+		return nil, d.printChanges(ctx, source, query)
 	}
 	snapshot, err := view.Read(ctx, source, query)
 	if err != nil {
@@ -107,8 +107,8 @@ func (d *display) show(ctx context.Context, source view.Source, query view.Query
 	return snapshot, d.print(snapshot)
 }
 
-// follow redraws a terminal. Elsewhere it appends, and not for ages that tick or for changes that do not show.
-func (d *display) follow(ctx context.Context, source view.Source, query view.Query) error {
+// printChanges redraws a terminal. Elsewhere it appends, and not for ages that tick or for changes that do not show.
+func (d *display) printChanges(ctx context.Context, source view.Source, query view.Query) error {
 	redraw := d.tabular() && printers.IsTerminal(d.Out) && os.Getenv("TERM") != "dumb"
 	var shown *view.Snapshot
 	var shownText string

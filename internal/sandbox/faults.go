@@ -45,7 +45,7 @@ func (f *Fleet) Stop(name string) error {
 	select {
 	case <-c.exited:
 		if c.exitErr != nil {
-			return c.epitaph()
+			return c.exitError()
 		}
 		return nil
 	case <-time.After(stopTimeout):

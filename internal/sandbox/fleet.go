@@ -193,7 +193,7 @@ func (f *Fleet) Wait(ctx context.Context) error {
 		group.Go(func() error {
 			select {
 			case <-c.exited:
-				return c.epitaph()
+				return c.exitError()
 			case <-ctx.Done():
 				return nil
 			}

@@ -20,23 +20,23 @@ import (
 // group is a process group that does not outlive this process. Its leader is a shell that waits for the end of a pipe,
 // which the kernel closes however this process ends, and then kills the group, stopped processes included.
 type group struct {
-	leader   *exec.Cmd
-	lifeline io.Closer
+	leader *exec.Cmd
+	stdin  io.Closer
 }
 
 func newGroup() (*group, error) {
 	// The kernel sends SIGHUP to an orphaned group in which a process is stopped.
 	leader := exec.Command("/bin/sh", "-c", `trap "" HUP INT TERM; read -r line; kill -s KILL 0`) //nolint:noctx // it ends with its pipe
 	leader.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	lifeline, err := leader.StdinPipe()
+	stdin, err := leader.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
-	return &group{leader: leader, lifeline: lifeline}, leader.Start()
+	return &group{leader: leader, stdin: stdin}, leader.Start()
 }
 
 func (g *group) close() {
-	_ = g.lifeline.Close()
+	_ = g.stdin.Close()
 	_ = g.leader.Wait() // it kills itself
 }
 
@@ -88,7 +88,7 @@ func (c *child) awaitReady(ctx context.Context) error {
 	for !fileutil.Exist(adminKubeconfig(c.dir)) {
 		select {
 		case <-c.exited:
-			return c.epitaph()
+			return c.exitError()
 		case <-ctx.Done():
 			return fmt.Errorf("waiting for %s, whose log is %s: %w", c.name, c.log, ctx.Err())
 		case <-time.After(pollPeriod):
@@ -97,8 +97,8 @@ func (c *child) awaitReady(ctx context.Context) error {
 	return nil
 }
 
-// epitaph explains an end that nobody asked for.
-func (c *child) epitaph() error {
+// exitError explains an end that nobody asked for.
+func (c *child) exitError() error {
 	log, _ := os.ReadFile(c.log)
 	last := strings.TrimSpace(string(log))
 	last = last[strings.LastIndexByte(last, '\n')+1:]

@@ -151,7 +151,7 @@ func (a *Adoption) steps() []*step {
 	return slices.DeleteFunc([]*step{a.namespace, a.policy, a.object}, func(s *step) bool { return s == nil })
 }
 
-// Manifests are what Carry creates on the hub, in order.
+// Manifests are what Create makes on the hub, in order.
 func (a *Adoption) Manifests() (manifests []*unstructured.Unstructured) {
 	for _, s := range a.steps() {
 		manifests = append(manifests, s.Unstructured)
@@ -159,8 +159,8 @@ func (a *Adoption) Manifests() (manifests []*unstructured.Unstructured) {
 	return manifests
 }
 
-// Carry creates the manifests. If it fails, the member is untouched, and it can be run again.
-func (a *Adoption) Carry(ctx context.Context, progress func(string)) error {
+// Create creates the manifests. If it fails, the member is untouched, and it can be run again.
+func (a *Adoption) Create(ctx context.Context, progress func(string)) error {
 	// The engine hears of policies and of objects by separate watches, and acknowledges no policy.
 	const headStart = time.Second
 	for _, s := range a.steps() {

@@ -20,8 +20,8 @@ import (
 	"muster.dev/muster/internal/kube/manifest"
 )
 
-// keepers are the tools that put an object back or prune it, by the label or annotation that each leaves on it.
-var keepers = []struct{ mark, name string }{
+// otherManagers are the tools that put an object back or prune it, by the label or annotation that each leaves on it.
+var otherManagers = []struct{ mark, name string }{
 	{"karmada.io/managed", "Karmada"},
 	{"kubefed.io/managed", "KubeFed"},
 	{"argocd.argoproj.io/tracking-id", "Argo CD"},
@@ -64,9 +64,9 @@ func (a *Adoption) checkOwner(ctx context.Context, running *unstructured.Unstruc
 	if id := labels[muster.HubLabel]; id != "" && id != a.hubIdentity(ctx) {
 		return errors.New("belongs to the hub " + id + remedy)
 	}
-	for _, keeper := range keepers {
-		if labels[keeper.mark] != "" || annotations[keeper.mark] != "" {
-			return errors.New("is managed by " + keeper.name + remedy)
+	for _, manager := range otherManagers {
+		if labels[manager.mark] != "" || annotations[manager.mark] != "" {
+			return errors.New("is managed by " + manager.name + remedy)
 		}
 	}
 	if release := annotations["meta.helm.sh/release-name"]; release != "" {
@@ -116,7 +116,7 @@ func (a *Adoption) checkOutcome(ctx context.Context) error {
 	if at < 0 {
 		return fmt.Errorf("no policy can deliver %s", a.Key)
 	}
-	if err := staysPut(&report.Workloads[at], a.options.Cluster); err != nil {
+	if err := checkStaysInPlace(&report.Workloads[at], a.options.Cluster); err != nil {
 		return fmt.Errorf("cannot adopt %s: %w", a.Key, err)
 	}
 	if a.policy != nil && report.Workloads[at].Policy != a.policy.GetKind()+"/"+a.policy.GetName() {
@@ -131,7 +131,7 @@ func (a *Adoption) checkOutcome(ctx context.Context) error {
 	return nil
 }
 
-func staysPut(w *plan.Workload, cluster string) error {
+func checkStaysInPlace(w *plan.Workload, cluster string) error {
 	var clusters []string
 	for _, c := range w.Copies {
 		clusters = append(clusters, c.Cluster)

@@ -14,8 +14,8 @@ type feed struct {
 	latest atomic.Pointer[frame]
 }
 
-// follow returns once the feed has its first frame, and keeps it current until ctx ends.
-func follow(ctx context.Context, opts Options) (*feed, error) {
+// startFeed returns once the feed has its first frame, and keeps it current until ctx ends.
+func startFeed(ctx context.Context, opts Options) (*feed, error) {
 	query := view.Query{Parts: view.Workloads | view.Clusters | view.Types, Namespace: opts.Namespace, Targets: opts.Targets}
 	next, stop := iter.Pull2(opts.Source.Watch(ctx, query))
 	first, err, ok := next()
@@ -24,12 +24,12 @@ func follow(ctx context.Context, opts Options) (*feed, error) {
 		return nil, errors.Join(err, ctx.Err())
 	}
 	f := &feed{}
-	f.latest.Store(new(frame).followedBy(first, opts))
+	f.latest.Store(new(frame).updated(first, opts))
 	go func() {
 		defer stop()
 		for snapshot, _, ok := next(); ok; snapshot, _, ok = next() {
 			last := f.latest.Load()
-			f.latest.Store(last.followedBy(snapshot, opts))
+			f.latest.Store(last.updated(snapshot, opts))
 			close(last.outdated)
 		}
 	}()

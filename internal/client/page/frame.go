@@ -42,14 +42,14 @@ type update struct {
 // changes are the items that are new or different, by key. One that is gone is null.
 type changes map[string]json.RawMessage
 
-func (f *frame) followedBy(s *view.Snapshot, opts Options) *frame {
+func (f *frame) updated(s *view.Snapshot, opts Options) *frame {
 	number := f.number + 1
 	return &frame{
 		snapshot: s, number: number, outdated: make(chan struct{}),
 		about:     encode(about{Title: opts.Title, Namespace: opts.Namespace, Stale: s.Stale, Warnings: s.Warnings}),
-		workloads: f.workloads.followedBy(s.Workloads, workloadID, func(w *view.Workload) any { return rowOf(w, number) }),
-		clusters:  f.clusters.followedBy(s.Clusters, func(c *view.Cluster) string { return c.Name }, func(c *view.Cluster) any { return c }),
-		types:     f.types.followedBy(s.Types, func(t *view.Type) string { return t.Kind + " " + t.APIVersion }, func(t *view.Type) any { return t }),
+		workloads: f.workloads.updated(s.Workloads, workloadID, func(w *view.Workload) any { return rowOf(w, number) }),
+		clusters:  f.clusters.updated(s.Clusters, func(c *view.Cluster) string { return c.Name }, func(c *view.Cluster) any { return c }),
+		types:     f.types.updated(s.Types, func(t *view.Type) string { return t.Kind + " " + t.APIVersion }, func(t *view.Type) any { return t }),
 	}
 }
 
@@ -69,8 +69,8 @@ type item[T any] struct {
 	encoded json.RawMessage
 }
 
-// followedBy encodes only those of the list that differ from what t holds.
-func (t table[T]) followedBy(list []T, keyOf func(*T) string, shown func(*T) any) table[T] {
+// updated encodes only those of the list that differ from what t holds.
+func (t table[T]) updated(list []T, keyOf func(*T) string, shown func(*T) any) table[T] {
 	next := make(table[T], len(list))
 	for i := range list {
 		value, key := &list[i], keyOf(&list[i])

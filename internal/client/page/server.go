@@ -48,7 +48,7 @@ func Start(ctx context.Context, opts Options) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot serve the page: %w; choose another --port", err)
 	}
-	feed, err := follow(ctx, opts)
+	feed, err := startFeed(ctx, opts)
 	if err != nil {
 		listener.Close()
 		return nil, err

@@ -132,7 +132,7 @@ type present struct {
 
 // check returns the workload as far as its binding still describes it.
 func (r *record) check(now present) Workload {
-	w := r.heeding(now.silent)
+	w := r.withSilentMembers(now.silent)
 	if now.object != nil {
 		w.Generation, w.Created = now.object.generation, now.object.created
 	}
@@ -151,8 +151,8 @@ func (r *record) check(now present) Workload {
 	return w
 }
 
-// heeding withdraws the good news of silent members. The engine does that too, but one workload at a time.
-func (r *record) heeding(silent map[string]*Cluster) Workload {
+// withSilentMembers withdraws the good news of silent members. The engine does that too, but one workload at a time.
+func (r *record) withSilentMembers(silent map[string]*Cluster) Workload {
 	w := r.Workload
 	for i, c := range r.Copies {
 		member := silent[c.Cluster]

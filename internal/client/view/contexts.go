@@ -40,13 +40,13 @@ func (c Contexts) Watch(ctx context.Context, query Query) iter.Seq2[*Snapshot, e
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		names := slices.Sorted(maps.Keys(c.Configs))
-		latest := make([]atomic.Pointer[sighting], len(names))
+		latest := make([]atomic.Pointer[contextState], len(names))
 		changed := newSignal()
 		var first sync.WaitGroup
 		for i, name := range names {
 			first.Add(1)
 			done := sync.OnceFunc(first.Done)
-			go (&lookout{Contexts: c, name: name, query: query}).run(ctx, func(s *sighting) {
+			go (&contextWatch{Contexts: c, name: name, query: query}).run(ctx, func(s *contextState) {
 				latest[i].Store(s)
 				changed.raise()
 				done()
@@ -54,11 +54,11 @@ func (c Contexts) Watch(ctx context.Context, query Query) iter.Seq2[*Snapshot, e
 		}
 		first.Wait()
 		for started := false; ctx.Err() == nil; started = true {
-			sightings := make([]*sighting, len(names))
+			states := make([]*contextState, len(names))
 			for i := range latest {
-				sightings[i] = latest[i].Load()
+				states[i] = latest[i].Load()
 			}
-			snapshot, err := c.combine(query, sightings, time.Now())
+			snapshot, err := c.combine(query, states, time.Now())
 			if err != nil && !started {
 				yield(nil, err)
 				return
@@ -72,9 +72,9 @@ func (c Contexts) Watch(ctx context.Context, query Query) iter.Seq2[*Snapshot, e
 }
 
 // combine makes a snapshot of what each cluster showed. The error says why a first snapshot would be pointless.
-func (c Contexts) combine(query Query, sightings []*sighting, now time.Time) (*Snapshot, error) {
+func (c Contexts) combine(query Query, states []*contextState, now time.Time) (*Snapshot, error) {
 	snapshot := &Snapshot{Time: now, Confirmed: true}
-	sightings = slices.DeleteFunc(sightings, func(s *sighting) bool {
+	states = slices.DeleteFunc(states, func(s *contextState) bool {
 		if s.isHub {
 			snapshot.warn("context " + s.Name + " is a muster hub, and is left out")
 		}
@@ -82,7 +82,7 @@ func (c Contexts) combine(query Query, sightings []*sighting, now time.Time) (*S
 	})
 	var types []schema.GroupVersionKind
 	keys := map[workload.Key]bool{}
-	for _, s := range sightings {
+	for _, s := range states {
 		snapshot.Clusters = append(snapshot.Clusters, s.Cluster)
 		types = slices.AppendSeq(types, maps.Values(s.types))
 		for key := range s.copies {
@@ -91,25 +91,25 @@ func (c Contexts) combine(query Query, sightings []*sighting, now time.Time) (*S
 		s.addWarnings(snapshot, query)
 	}
 	for key := range keys {
-		snapshot.Workloads = append(snapshot.Workloads, c.workload(key, query, sightings))
+		snapshot.Workloads = append(snapshot.Workloads, c.workload(key, query, states))
 	}
 	if query.Parts&Types != 0 {
 		snapshot.Types = presenceOf(types, snapshot.Clusters)
 	}
-	err := snapshot.addNotFound(query, sightings)
+	err := snapshot.addNotFound(query, states)
 	snapshot.finish(query.Parts)
 	if query.Parts == Clusters {
 		return snapshot, nil
 	}
-	if silent := noneAnswers(sightings); silent != nil {
+	if silent := noneAnswers(states); silent != nil {
 		err = silent
 	}
 	return snapshot, err
 }
 
-func noneAnswers(sightings []*sighting) error {
+func noneAnswers(states []*contextState) error {
 	var causes []string
-	for _, s := range sightings {
+	for _, s := range states {
 		if s.silence == nil {
 			return nil
 		}
@@ -121,7 +121,7 @@ func noneAnswers(sightings []*sighting) error {
 	return errors.New("no cluster answers: " + strings.Join(causes, "; "))
 }
 
-func (s *sighting) addWarnings(snapshot *Snapshot, query Query) {
+func (s *contextState) addWarnings(snapshot *Snapshot, query Query) {
 	if query.Parts&Workloads == 0 {
 		return
 	}
@@ -138,10 +138,10 @@ func (s *sighting) addWarnings(snapshot *Snapshot, query Query) {
 }
 
 // addNotFound lists the named objects that no cluster has, and fails on a type that none serves.
-func (s *Snapshot) addNotFound(query Query, sightings []*sighting) (err error) {
+func (s *Snapshot) addNotFound(query Query, states []*contextState) (err error) {
 	for _, target := range query.Targets {
 		served, found := false, target.Name == ""
-		for _, in := range sightings {
+		for _, in := range states {
 			kind, ok := in.types[target.Type]
 			served = served || ok
 			for key := range in.copies {
@@ -158,11 +158,11 @@ func (s *Snapshot) addNotFound(query Query, sightings []*sighting) (err error) {
 	return err
 }
 
-func (c Contexts) workload(key workload.Key, query Query, sightings []*sighting) Workload {
+func (c Contexts) workload(key workload.Key, query Query, states []*contextState) Workload {
 	w := Workload{Kind: key.Kind, Namespace: key.Namespace, Name: key.Name}
 	var observations []workload.Observation
 	var without []string
-	for _, s := range sightings {
+	for _, s := range states {
 		o := workload.Observation{Cluster: s.Name, Target: true, Delivery: workload.Applied, Silence: s.silenceOn(key.GroupKind)}
 		seen, has := s.copies[key]
 		switch {

@@ -39,7 +39,7 @@ func (h Hub) Events(ctx context.Context, w *Workload) ([]Event, error) {
 
 // Events implements Fleet.
 func (c Contexts) Events(ctx context.Context, w *Workload) ([]Event, error) {
-	lists, errs := askEach(c, func(name string, config *rest.Config) ([]Event, error) {
+	lists, errs := forEachContext(c, func(name string, config *rest.Config) ([]Event, error) {
 		if !w.isIn(name) {
 			return nil, nil
 		}

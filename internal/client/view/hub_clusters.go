@@ -20,14 +20,14 @@ import (
 	"muster.dev/muster/internal/kube"
 )
 
-func (w *hubWatch) followClusters(ctx context.Context) (karmada, federated *collection[Cluster]) {
-	return follow(ctx, w.session, scope{resource: cluster.Clusters}, digestCluster),
-		follow(ctx, w.session, scope{resource: kubefed.Clusters, namespace: kubefed.SystemNamespace}, digestCluster)
+func (w *hubWatch) watchClusters(ctx context.Context) (karmada, federated *collection[Cluster]) {
+	return mirrorOf(ctx, w.session, scope{resource: cluster.Clusters}, digestCluster),
+		mirrorOf(ctx, w.session, scope{resource: kubefed.Clusters, namespace: kubefed.SystemNamespace}, digestCluster)
 }
 
 // silentMembers returns those that are known not to be ready. A user who may not list members has only the bindings to go by.
 func (w *hubWatch) silentMembers(ctx context.Context) (map[string]*Cluster, error) {
-	karmada, federated := w.followClusters(ctx)
+	karmada, federated := w.watchClusters(ctx)
 	silent := map[string]*Cluster{}
 	for _, members := range []*collection[Cluster]{karmada, federated} {
 		if err := members.await(ctx); apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
@@ -45,7 +45,7 @@ func (w *hubWatch) silentMembers(ctx context.Context) (map[string]*Cluster, erro
 }
 
 func (w *hubWatch) readClusters(ctx context.Context, snapshot *Snapshot) error {
-	karmada, federated := w.followClusters(ctx)
+	karmada, federated := w.watchClusters(ctx)
 	karmadaErr, federatedErr := karmada.await(ctx), federated.await(ctx)
 	switch {
 	case apierrors.IsNotFound(karmadaErr) && apierrors.IsNotFound(federatedErr):
@@ -126,9 +126,9 @@ type typeConfig struct {
 
 // typesInUse returns the types that bindings, propagation policies and FederatedTypeConfigs name.
 func (w *hubWatch) typesInUse(ctx context.Context, snapshot *Snapshot) ([]schema.GroupVersionKind, error) {
-	configs := follow[typeConfig](ctx, w.session, scope{resource: kubefed.TypeConfigs, namespace: kubefed.SystemNamespace}, nil)
-	namespaced := follow[policyHead](ctx, w.session, scope{resource: policy.PropagationPolicies, namespace: w.query.Namespace}, nil)
-	clusterWide := follow[policyHead](ctx, w.session, scope{resource: policy.ClusterPropagationPolicies}, nil)
+	configs := mirrorOf[typeConfig](ctx, w.session, scope{resource: kubefed.TypeConfigs, namespace: kubefed.SystemNamespace}, nil)
+	namespaced := mirrorOf[policyHead](ctx, w.session, scope{resource: policy.PropagationPolicies, namespace: w.query.Namespace}, nil)
+	clusterWide := mirrorOf[policyHead](ctx, w.session, scope{resource: policy.ClusterPropagationPolicies}, nil)
 	records, err := w.records(ctx, snapshot, w.query.Namespace == "")
 	for _, err := range []error{err, configs.await(ctx), namespaced.await(ctx), clusterWide.await(ctx)} {
 		if snapshot.optional(err) != nil {

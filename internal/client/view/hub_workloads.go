@@ -69,7 +69,7 @@ func (w *hubWatch) readWorkloads(ctx context.Context, snapshot *Snapshot) error 
 
 // addWorkloads adds a workload for each binding, and for each of the targets' objects that has none.
 func (w *hubWatch) addWorkloads(ctx context.Context, snapshot *Snapshot, records []*record, targets []wanted) error {
-	objects, err := w.followObjects(ctx, records, targets)
+	objects, err := w.watchObjects(ctx, records, targets)
 	if err != nil {
 		return err
 	}
@@ -110,10 +110,10 @@ func (w *hubWatch) addWorkloads(ctx context.Context, snapshot *Snapshot, records
 
 // records returns the bindings of the query's namespace, and if asked those of cluster-scoped objects.
 func (w *hubWatch) records(ctx context.Context, snapshot *Snapshot, clusterScoped bool) ([]*record, error) {
-	namespaced := follow(ctx, w.session, scope{resource: work.ResourceBindings, namespace: w.query.Namespace}, digestBinding)
+	namespaced := mirrorOf(ctx, w.session, scope{resource: work.ResourceBindings, namespace: w.query.Namespace}, digestBinding)
 	var records []*record
 	if clusterScoped {
-		cluster := follow(ctx, w.session, scope{resource: work.ClusterResourceBindings}, digestBinding)
+		cluster := mirrorOf(ctx, w.session, scope{resource: work.ClusterResourceBindings}, digestBinding)
 		switch err := cluster.await(ctx); {
 		case apierrors.IsForbidden(err) && len(w.query.Targets) == 0:
 			snapshot.overlook(err.Error())
@@ -165,8 +165,8 @@ func (w *hubWatch) resolveTargets(ctx context.Context, records []*record) ([]wan
 	return targets, nil
 }
 
-// followObjects starts all the lists before any is waited for. A kind that the hub no longer serves has a nil collection.
-func (w *hubWatch) followObjects(ctx context.Context, records []*record, targets []wanted) (map[schema.GroupVersionKind]*collection[hubObject], error) {
+// watchObjects starts all the lists before any is waited for. A kind that the hub no longer serves has a nil collection.
+func (w *hubWatch) watchObjects(ctx context.Context, records []*record, targets []wanted) (map[schema.GroupVersionKind]*collection[hubObject], error) {
 	objects := map[schema.GroupVersionKind]*collection[hubObject]{}
 	for _, r := range records {
 		objects[r.kind()] = nil
@@ -182,7 +182,7 @@ func (w *hubWatch) followObjects(ctx context.Context, records []*record, targets
 			mapping, err = w.mapping(ctx, kind.GroupKind().WithVersion(""))
 		}
 		if err == nil {
-			objects[kind] = follow(ctx, w.session, scopeOf(mapping, w.query), digestHubObject(mapping.GroupVersionKind))
+			objects[kind] = mirrorOf(ctx, w.session, scopeOf(mapping, w.query), digestHubObject(mapping.GroupVersionKind))
 		} else if !meta.IsNoMatchError(err) {
 			return nil, err
 		}
@@ -212,7 +212,7 @@ func (w *hubWatch) presentOf(ctx context.Context, snapshot *Snapshot, r *record,
 	if r.policy.Kind == "PropagationPolicy" {
 		in, namespace = scope{resource: policy.PropagationPolicies, namespace: w.query.Namespace}, r.Namespace
 	}
-	policies := follow[policyHead](ctx, w.session, in, nil)
+	policies := mirrorOf[policyHead](ctx, w.session, in, nil)
 	switch err := policies.await(ctx); {
 	case apierrors.IsForbidden(err):
 		// The policy is someone else's, so no change of this user's can be overlooked.

@@ -42,10 +42,10 @@ type session struct {
 	discovery discovery.CachedDiscoveryInterfaceWithContext
 	mapper    meta.RESTMapperWithContext
 	// discovered is when the mapper last forgot what it knew, and patience how long it now remembers.
-	discovered time.Time
-	patience   time.Duration
-	mirrors    map[scope]any
-	changed    signal
+	discovered   time.Time
+	discoveryTTL time.Duration
+	mirrors      map[scope]any
+	changed      signal
 }
 
 func newSession(config *rest.Config, timeout time.Duration) (*session, error) {
@@ -65,7 +65,7 @@ func newSession(config *rest.Config, timeout time.Duration) (*session, error) {
 	}
 	cached := memory.NewMemCacheClientWithContext(direct)
 	return &session{
-		config: config, host: config.Host, timeout: timeout, client: client, discovery: cached, discovered: time.Now(), patience: rediscoverInterval,
+		config: config, host: config.Host, timeout: timeout, client: client, discovery: cached, discovered: time.Now(), discoveryTTL: rediscoverInterval,
 		mapper:  restmapper.NewShortcutExpanderWithContext(restmapper.NewDeferredDiscoveryRESTMapperWithContext(cached), cached, nil),
 		mirrors: map[scope]any{}, changed: newSignal(),
 	}, nil
@@ -103,11 +103,11 @@ func (s *session) lookUp(ctx context.Context, find func() (*meta.RESTMapping, er
 
 // rediscover forgets the server's types unless they are fresh, and reports whether it did.
 func (s *session) rediscover(ctx context.Context) bool {
-	if time.Since(s.discovered) < s.patience {
+	if time.Since(s.discovered) < s.discoveryTTL {
 		return false
 	}
 	meta.MaybeResetRESTMapperWithContext(ctx, s.mapper)
-	s.discovered, s.patience = time.Now(), min(2*s.patience, longestRediscoverInterval)
+	s.discovered, s.discoveryTTL = time.Now(), min(2*s.discoveryTTL, longestRediscoverInterval)
 	return true
 }
 
@@ -134,8 +134,8 @@ type collection[T any] struct {
 	answered chan struct{}
 }
 
-// follow returns the scope's mirror, which it starts if need be, to run until ctx ends. A nil digest decodes into T.
-func follow[T any](ctx context.Context, s *session, in scope, digest func(json.RawMessage) (*T, error)) *collection[T] {
+// mirrorOf returns the scope's mirror, which it starts if need be, to run until ctx ends. A nil digest decodes into T.
+func mirrorOf[T any](ctx context.Context, s *session, in scope, digest func(json.RawMessage) (*T, error)) *collection[T] {
 	key := in
 	key.fields += fmt.Sprintf(" as %T", digest)
 	if known, ok := s.mirrors[key].(*collection[T]); ok {

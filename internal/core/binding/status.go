@@ -73,7 +73,7 @@ func Status(report workload.Report, unscheduled *muster.Verdict, passedOver []wo
 		set(work.FullyApplied, true, "FullyAppliedSuccess", "")
 	}
 	set(work.Healthy, report.State == muster.Healthy, string(report.State), report.Message)
-	fit(&status)
+	truncate(&status)
 	return status
 }
 
@@ -108,8 +108,8 @@ const (
 	allMessages   = 128 << 10
 )
 
-// fit drops raw statuses, and then shortens messages, until the binding is small, and says so.
-func fit(status *work.Status) {
+// truncate drops raw statuses, and then shortens messages, until the binding is small, and says so.
+func truncate(status *work.Status) {
 	entries := status.AggregatedStatus
 	var statuses, messages int
 	for i := range entries {

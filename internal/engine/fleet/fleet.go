@@ -120,7 +120,7 @@ func (f *Fleet) Refresh(name string) {
 	f.mu.Lock()
 	before := f.Snapshot()
 	old, now := before.entries[name], (*Member)(nil)
-	if claims := f.claimants(name); len(claims) > 0 {
+	if claims := f.registeredKinds(name); len(claims) > 0 {
 		now = f.describe(f.registrations[name][claims[0]], old)
 	}
 	if old != nil || now != nil {
@@ -138,8 +138,8 @@ func (f *Fleet) Refresh(name string) {
 	f.queue.Add(name)
 }
 
-// claimants returns the kinds that register a name, the one that holds it first.
-func (f *Fleet) claimants(name string) []string {
+// registeredKinds returns the kinds that register a name, the one that holds it first.
+func (f *Fleet) registeredKinds(name string) []string {
 	byKind := f.registrations[name]
 	return slices.SortedFunc(maps.Keys(byKind), func(a, b string) int {
 		return cmp.Or(byKind[a].Created.Compare(byKind[b].Created), cmp.Compare(a, b))

@@ -32,7 +32,7 @@ func (f *Fleet) Run(ctx context.Context) {
 	for range reporters {
 		workers.Go(func() {
 			for name, closed := f.queue.Get(); !closed; name, closed = f.queue.Get() {
-				if err := f.tend(ctx, name); err == nil {
+				if err := f.reconcile(ctx, name); err == nil {
 					f.queue.Forget(name)
 				} else if f.queue.AddRateLimited(name); !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) && ctx.Err() == nil {
 					slog.Warn("cannot write a member's status", "cluster", name, "error", err)
@@ -47,7 +47,7 @@ func (f *Fleet) Run(ctx context.Context) {
 	}
 }
 
-func (f *Fleet) tend(ctx context.Context, name string) error {
+func (f *Fleet) reconcile(ctx context.Context, name string) error {
 	m := f.Snapshot().Member(name)
 	if m == nil {
 		metrics.MemberReady.Delete(map[string]string{"cluster": name})
@@ -97,7 +97,7 @@ func (f *Fleet) connect(ctx context.Context, m *Member) bool {
 
 func (f *Fleet) reportClashes(ctx context.Context, name string) error {
 	f.mu.Lock()
-	kinds := f.claimants(name)
+	kinds := f.registeredKinds(name)
 	var losers []*Registration
 	for _, kind := range kinds[min(1, len(kinds)):] {
 		losers = append(losers, f.registrations[name][kind])

@@ -73,7 +73,7 @@ func digestDefinition(answer json.RawMessage) (*Definition, error) {
 	return d, nil
 }
 
-func (h *Hub) followDefinitions() {
+func (h *Hub) watchDefinitions() {
 	inForce := func(d *Definition) *Definition {
 		if d == nil || len(d.served) == 0 {
 			return nil
@@ -82,13 +82,13 @@ func (h *Hub) followDefinitions() {
 	}
 	Follow(h, &h.crds, mirror.Options[Definition]{Resource: CRDs, Digest: digestDefinition, Changed: func(change mirror.Change[Definition]) {
 		if old, now := inForce(change.Old), inForce(change.New); old != now && (old == nil || now == nil || old.generation != now.generation) {
-			h.redefine(old, now)
+			h.definitionChanged(old, now)
 		}
 	}})
 }
 
-// redefine takes in a change to what the hub serves.
-func (h *Hub) redefine(old, now *Definition) {
+// definitionChanged takes in a change to what the hub serves.
+func (h *Hub) definitionChanged(old, now *Definition) {
 	changed := cmp.Or(now, old)
 	h.mu.Lock()
 	if h.definitions[changed.kind] = now; now == nil {

@@ -83,7 +83,7 @@ func Open(ctx context.Context, clients Clients, options Options) (*Hub, error) {
 	if err != nil {
 		return nil, fmt.Errorf("discover the hub's types: %w", err)
 	}
-	h.followDefinitions()
+	h.watchDefinitions()
 	if err := h.WaitForSync(ctx); err != nil {
 		return nil, err
 	}
@@ -94,7 +94,7 @@ func Open(ctx context.Context, clients Clients, options Options) (*Hub, error) {
 	h.builtIn = discovered
 	h.mu.Unlock()
 
-	h.followRules()
+	h.watchRules()
 	return h, h.WaitForSync(ctx)
 }
 

@@ -133,12 +133,12 @@ func (h *Hub) rewatch(kind schema.GroupKind) {
 	for served, w := range running {
 		if !needed[served] {
 			// The deletions that came with the type's own may still be on their way.
-			time.AfterFunc(lingering, w.stop)
+			time.AfterFunc(stopDelay, w.stop)
 		}
 	}
 }
 
-const lingering = 2 * time.Second
+const stopDelay = 2 * time.Second
 
 func (h *Hub) startWatch(served kube.Type) *objectWatch {
 	ctx, stop := context.WithCancel(h.ctx) //nolint:gosec // rewatch calls it

@@ -17,15 +17,15 @@ import (
 // ruleSources are the rules that users have put on the hub, by the resource and name that they come from.
 type ruleSources map[string]*kinds.Rule
 
-func (h *Hub) followRules() {
+func (h *Hub) watchRules() {
 	h.rules = ruleSources{}
-	followRules(h, muster.TypeRules, kinds.FromTypeRule)
+	watchRules(h, muster.TypeRules, kinds.FromTypeRule)
 	if _, served := h.Type(config.GroupVersion.WithKind("ResourceInterpreterCustomization")); served {
-		followRules(h, config.ResourceInterpreterCustomizations, kinds.FromCustomization)
+		watchRules(h, config.ResourceInterpreterCustomizations, kinds.FromCustomization)
 	}
 }
 
-func followRules[T any](h *Hub, resource schema.GroupVersionResource, compile func(*T) (*kinds.Rule, error)) {
+func watchRules[T any](h *Hub, resource schema.GroupVersionResource, compile func(*T) (*kinds.Rule, error)) {
 	var rules *mirror.Mirror[kinds.Rule]
 	Follow(h, &rules, mirror.Options[kinds.Rule]{
 		Resource: resource,

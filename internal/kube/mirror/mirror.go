@@ -49,9 +49,9 @@ type Mirror[T any] struct {
 	options Options[T]
 	synced  chan struct{}
 
-	mu      sync.RWMutex
-	objects map[string]map[string]entry[T] // by namespace, then name
-	feeds   map[string]*feed               // by watched namespace
+	mu         sync.RWMutex
+	objects    map[string]map[string]entry[T] // by namespace, then name
+	reflectors map[string]*reflector          // by watched namespace
 }
 
 type entry[T any] struct {
@@ -79,17 +79,17 @@ func New[T any](options Options[T]) *Mirror[T] {
 	if options.Namespaces == nil {
 		options.Namespaces = []string{""}
 	}
-	m := &Mirror[T]{options: options, synced: make(chan struct{}), objects: map[string]map[string]entry[T]{}, feeds: map[string]*feed{}}
+	m := &Mirror[T]{options: options, synced: make(chan struct{}), objects: map[string]map[string]entry[T]{}, reflectors: map[string]*reflector{}}
 	for _, namespace := range options.Namespaces {
-		m.feeds[namespace] = &feed{namespace: namespace, heardAt: time.Now()}
+		m.reflectors[namespace] = &reflector{namespace: namespace, heardAt: time.Now()}
 	}
 	return m
 }
 
 // Start mirrors until ctx ends.
 func (m *Mirror[T]) Start(ctx context.Context, client *kube.Client) {
-	for _, feed := range m.feeds {
-		go m.follow(ctx, client.Resource(m.options.Resource, feed.namespace), feed)
+	for _, reflector := range m.reflectors {
+		go m.listAndWatch(ctx, client.Resource(m.options.Resource, reflector.namespace), reflector)
 	}
 }
 
@@ -158,12 +158,12 @@ func (m *Mirror[T]) Wrote(answer json.RawMessage, err error) (*T, error) {
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	feed := m.feeds[head.Namespace]
-	if feed == nil {
-		feed = m.feeds[""]
+	reflector := m.reflectors[head.Namespace]
+	if reflector == nil {
+		reflector = m.reflectors[""]
 	}
 	// Once the watch has passed this version it has reported the write, and perhaps a deletion after it.
-	if feed != nil && newer(head.ResourceVersion, feed.version) && newer(head.ResourceVersion, m.objects[head.Namespace][head.Name].version) {
+	if reflector != nil && newer(head.ResourceVersion, reflector.version) && newer(head.ResourceVersion, m.objects[head.Namespace][head.Name].version) {
 		m.store(head.name(), entry[T]{value: value, version: head.ResourceVersion, ahead: true})
 	}
 	return value, nil
@@ -196,7 +196,7 @@ func newer(a, b string) bool {
 }
 
 // observe takes in one object, or its deletion, as the server reported it.
-func (m *Mirror[T]) observe(feed *feed, head *header, object json.RawMessage, how arrival) {
+func (m *Mirror[T]) observe(reflector *reflector, head *header, object json.RawMessage, how arrival) {
 	m.mu.RLock()
 	known := m.objects[head.Namespace][head.Name]
 	m.mu.RUnlock()
@@ -212,7 +212,7 @@ func (m *Mirror[T]) observe(feed *feed, head *header, object json.RawMessage, ho
 
 	m.mu.Lock()
 	if how != listed {
-		feed.version = head.ResourceVersion
+		reflector.version = head.ResourceVersion
 	}
 	known = m.objects[head.Namespace][head.Name]
 	change := Change[T]{Name: head.name(), Old: known.value, New: value, Listed: how == listed}
@@ -232,10 +232,10 @@ func (m *Mirror[T]) observe(feed *feed, head *header, object json.RawMessage, ho
 		m.store(head.name(), entry[T]{value: value, version: head.ResourceVersion})
 	}
 	m.mu.Unlock()
-	m.tell(change)
+	m.notify(change)
 }
 
-func (m *Mirror[T]) tell(change Change[T]) {
+func (m *Mirror[T]) notify(change Change[T]) {
 	if change.Old != change.New && m.options.Changed != nil {
 		m.options.Changed(change)
 	}

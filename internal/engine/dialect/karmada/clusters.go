@@ -18,7 +18,7 @@ import (
 	"muster.dev/muster/internal/kube/mirror"
 )
 
-func (d *Dialect) followClusters() {
+func (d *Dialect) watchClusters() {
 	hubcache.Follow(d.Hub, &d.clusters, mirror.Options[cluster.Cluster]{
 		Resource: cluster.Clusters,
 		Changed: func(change mirror.Change[cluster.Cluster]) {

@@ -45,9 +45,9 @@ func (*Dialect) Definitions() ([]*apiextensionsv1.CustomResourceDefinition, erro
 // Follow implements dialect.Dialect.
 func (d *Dialect) Follow(host dialect.Host) {
 	d.Host = host
-	d.followClusters()
-	d.followPolicies()
-	d.rebalancers.follow(host)
+	d.watchClusters()
+	d.watchPolicies()
+	d.rebalancers.watch(host)
 }
 
 // Run implements dialect.Dialect.

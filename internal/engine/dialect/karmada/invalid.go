@@ -18,7 +18,7 @@ func keepPolicy(object *policy.PropagationPolicy) (*Policy, error) {
 	}
 	reference := work.PolicyReference{Kind: kindIn(object.Namespace, "PropagationPolicy"), Name: object.Name, Generation: object.Generation}
 	return &Policy{
-		PolicyReference: reference, Namespace: object.Namespace, Spec: object.Spec, selectors: widest(object.Spec.ResourceSelectors),
+		PolicyReference: reference, Namespace: object.Namespace, Spec: object.Spec, selectors: parseLeniently(object.Spec.ResourceSelectors),
 		invalid: fmt.Errorf("%s %s is invalid: %w", reference.Kind, object.Name, invalid),
 	}, nil
 }
@@ -29,13 +29,13 @@ func keepOverridePolicy(object *policy.OverridePolicy) (*OverridePolicy, error) 
 		return p, nil
 	}
 	return &OverridePolicy{
-		Namespace: object.Namespace, Name: object.Name, selectors: widest(object.Spec.ResourceSelectors),
+		Namespace: object.Namespace, Name: object.Name, selectors: parseLeniently(object.Spec.ResourceSelectors),
 		invalid: fmt.Errorf("%s %s is invalid: %w", kindIn(object.Namespace, "OverridePolicy"), object.Name, invalid),
 	}, nil
 }
 
-// widest parses selectors, and if their labels cannot be read, leaves those out.
-func widest(written []policy.ResourceSelector) selectors {
+// parseLeniently parses selectors, and if their labels cannot be read, leaves those out.
+func parseLeniently(written []policy.ResourceSelector) selectors {
 	parsed, err := parseSelectors(written)
 	if err != nil {
 		written = slices.Clone(written)

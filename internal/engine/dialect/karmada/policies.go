@@ -25,7 +25,7 @@ func (s *scoped[T]) reaching(namespace string) []*T {
 	return append(s.clusterWide.All(), s.namespaced.In(namespace)...)
 }
 
-func follow[Object, T any](h *hubcache.Hub, into *scoped[T], namespaced, clusterWide schema.GroupVersionResource,
+func watchScoped[Object, T any](h *hubcache.Hub, into *scoped[T], namespaced, clusterWide schema.GroupVersionResource,
 	prepare func(*Object) (*T, error), changed func(old, now *T),
 ) {
 	options := mirror.Options[T]{
@@ -44,9 +44,9 @@ func follow[Object, T any](h *hubcache.Hub, into *scoped[T], namespaced, cluster
 	hubcache.Follow(h, &into.clusterWide, options)
 }
 
-func (d *Dialect) followPolicies() {
-	follow(d.Hub, &d.policies, policy.PropagationPolicies, policy.ClusterPropagationPolicies, keepPolicy, d.policyChanged)
-	follow(d.Hub, &d.overrides, policy.OverridePolicies, policy.ClusterOverridePolicies, keepOverridePolicy, d.overrideChanged)
+func (d *Dialect) watchPolicies() {
+	watchScoped(d.Hub, &d.policies, policy.PropagationPolicies, policy.ClusterPropagationPolicies, keepPolicy, d.policyChanged)
+	watchScoped(d.Hub, &d.overrides, policy.OverridePolicies, policy.ClusterOverridePolicies, keepOverridePolicy, d.overrideChanged)
 }
 
 // policyChanged wakes the objects that the policy selects or selected, and no others.

@@ -28,7 +28,7 @@ func keyOf(ref apps.ObjectReference) workload.Key {
 	return workload.Key{GroupKind: schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind(), Namespace: ref.Namespace, Name: ref.Name}
 }
 
-func (r *rebalancers) follow(host dialect.Host) {
+func (r *rebalancers) watch(host dialect.Host) {
 	r.host = host
 	hubcache.Follow(host.Hub, &r.all, mirror.Options[apps.WorkloadRebalancer]{
 		Resource: apps.WorkloadRebalancers,
@@ -81,14 +81,14 @@ func succeeded(rebalancer *apps.WorkloadRebalancer, ref apps.ObjectReference) bo
 func (r *rebalancers) run(ctx context.Context) {
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		for _, rebalancer := range r.all.All() {
-			if err := r.tend(ctx, *rebalancer); err != nil && ctx.Err() == nil {
+			if err := r.reconcile(ctx, *rebalancer); err != nil && ctx.Err() == nil {
 				slog.Debug("cannot update a WorkloadRebalancer; trying again", "name", rebalancer.Name, "error", err)
 			}
 		}
 	}, time.Second)
 }
 
-func (r *rebalancers) tend(ctx context.Context, rebalancer apps.WorkloadRebalancer) error {
+func (r *rebalancers) reconcile(ctx context.Context, rebalancer apps.WorkloadRebalancer) error {
 	resource := r.host.Hub.JSON.Resource(apps.WorkloadRebalancers, "")
 	if finished(&rebalancer) {
 		ttl := rebalancer.Spec.TTLSecondsAfterFinished

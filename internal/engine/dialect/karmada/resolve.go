@@ -39,7 +39,7 @@ func (d *Dialect) Resolve(object *hubcache.Object, binding *work.ResourceBinding
 		holder = binding.Spec.Policy
 	}
 	p := Select(s, holder, d.policies.reaching(object.Namespace))
-	if why := d.barred(object); why != "" {
+	if why := d.whyNotPropagated(object); why != "" {
 		// Only a policy that asks for the object by name hears why it stays.
 		w.Standstill = &workload.Standstill{
 			Verdict: muster.Degraded.Because(neverPropagated, "%s", why), Barred: true, Unwanted: p == nil || p.match(s) != byName,
@@ -115,8 +115,8 @@ func (d *Dialect) missingOverride(p *Policy, namespace string) string {
 	return ""
 }
 
-// barred says why an object must not leave the hub, if there is a reason.
-func (d *Dialect) barred(object *hubcache.Object) string {
+// whyNotPropagated says why an object must not leave the hub, if there is a reason.
+func (d *Dialect) whyNotPropagated(object *hubcache.Object) string {
 	key := object.Key()
 	if ok, why := render.Propagates(key, object); !ok {
 		return why

@@ -16,7 +16,7 @@ import (
 	"muster.dev/muster/internal/kube/mirror"
 )
 
-func (d *Dialect) followClusters() {
+func (d *Dialect) watchClusters() {
 	hubcache.Follow(d.Hub, &d.clusters, mirror.Options[kubefed.KubeFedCluster]{
 		Resource: kubefed.Clusters, Namespaces: inSystem,
 		Changed: func(change mirror.Change[kubefed.KubeFedCluster]) {

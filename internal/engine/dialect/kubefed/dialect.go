@@ -46,8 +46,8 @@ func (*Dialect) Definitions() ([]*apiextensionsv1.CustomResourceDefinition, erro
 // Follow implements dialect.Dialect.
 func (d *Dialect) Follow(host dialect.Host) {
 	d.Host, d.typesChanged = host, make(chan struct{}, 1)
-	d.followClusters()
-	d.followTypes()
+	d.watchClusters()
+	d.watchTypes()
 	hubcache.Follow(d.Hub, &d.configs, mirror.Options[kubefed.KubeFedConfig]{
 		Resource: kubefed.Configs, Namespaces: inSystem,
 		Changed: func(mirror.Change[kubefed.KubeFedConfig]) { d.wakeIn("", func(workload.Key) bool { return true }) },
@@ -125,7 +125,7 @@ func (d *Dialect) Resolve(object *hubcache.Object, binding *work.ResourceBinding
 	var err error
 	if facts.Object, err = decode(object); err != nil {
 		facts.Object = &federated.Object{ObjectMeta: object.ObjectMeta}
-		return stand(Translate(facts), muster.Degraded.Because(reasonInvalid, "%s", err))
+		return withStandstill(Translate(facts), muster.Degraded.Because(reasonInvalid, "%s", err))
 	}
 	return Translate(facts)
 }

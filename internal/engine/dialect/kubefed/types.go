@@ -50,7 +50,7 @@ func newTypeConfig(stored *kubefed.FederatedTypeConfig) *typeConfig {
 
 func (c *typeConfig) kind() schema.GroupVersionKind { return c.Spec.FederatedType.GroupVersionKind() }
 
-func (d *Dialect) followTypes() {
+func (d *Dialect) watchTypes() {
 	hubcache.Follow(d.Hub, &d.types, mirror.Options[typeConfig]{
 		Resource: kubefed.TypeConfigs, Namespaces: inSystem,
 		Digest: func(answer json.RawMessage) (*typeConfig, error) {
@@ -109,7 +109,7 @@ func (d *Dialect) Run(ctx context.Context) {
 		attempts = make(map[types.UID]attempt, len(earlier))
 		for _, config := range d.types.All() {
 			last := earlier[config.UID]
-			err := d.tend(ctx, config, &last)
+			err := d.reconcile(ctx, config, &last)
 			if err != nil && !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) && ctx.Err() == nil {
 				slog.Warn("cannot update a FederatedTypeConfig; trying again", "name", config.Name, "error", err)
 			}
@@ -124,7 +124,7 @@ func (d *Dialect) Run(ctx context.Context) {
 	}
 }
 
-func (d *Dialect) tend(ctx context.Context, config *typeConfig, last *attempt) error {
+func (d *Dialect) reconcile(ctx context.Context, config *typeConfig, last *attempt) error {
 	resource := d.Hub.JSON.Resource(kubefed.TypeConfigs, config.Namespace)
 	if config.DeletionTimestamp != nil {
 		if !slices.Contains(config.Finalizers, kubefed.TypeConfigFinalizer) {

@@ -39,44 +39,44 @@ var (
 	})
 )
 
-// sighted is one object, judged.
-type sighted struct {
+// judgedObject is one object, judged.
+type judgedObject struct {
 	apiVersion string
 	created    metav1.Time
 	reading    workload.Reading
 	cause      *workload.Cause
 }
 
-// followed is one type's objects in one cluster.
-type followed struct {
+// typeMirror is one type's objects in one cluster.
+type typeMirror struct {
 	*collection[unstructured.Unstructured]
 	mapping *meta.RESTMapping
 	// name is "" for every object.
 	name string
 }
 
-func (l *lookout) followTypes(ctx context.Context, mappings map[string]*meta.RESTMapping) []followed {
-	targets := l.query.Targets
+func (w *contextWatch) watchTypes(ctx context.Context, mappings map[string]*meta.RESTMapping) []typeMirror {
+	targets := w.query.Targets
 	if len(targets) == 0 {
 		for name := range mappings {
 			targets = append(targets, Target{Type: name})
 		}
 	}
-	var all []followed
+	var all []typeMirror
 	for _, target := range targets {
 		mapping := mappings[target.Type]
 		if mapping == nil {
 			continue
 		}
-		objects := follow(ctx, l.session, scopeOf(mapping, l.query), func(raw json.RawMessage) (*unstructured.Unstructured, error) {
+		objects := mirrorOf(ctx, w.session, scopeOf(mapping, w.query), func(raw json.RawMessage) (*unstructured.Unstructured, error) {
 			object, err := decodeItem(raw, mapping.GroupVersionKind)
-			if err != nil || !l.query.selects(object.GetLabels()) || len(l.query.Targets) == 0 && partOfAnother(object) {
+			if err != nil || !w.query.selects(object.GetLabels()) || len(w.query.Targets) == 0 && partOfAnother(object) {
 				return nil, err
 			}
 			object.SetManagedFields(nil)
 			return object, nil
 		})
-		all = append(all, followed{objects, mapping, target.Name})
+		all = append(all, typeMirror{objects, mapping, target.Name})
 	}
 	return all
 }
@@ -90,13 +90,13 @@ func partOfAnother(object *unstructured.Unstructured) bool {
 	})
 }
 
-func (l *lookout) readCopies(ctx context.Context, seen *sighting, all []followed) error {
-	seen.copies, seen.unreadable = map[workload.Key]*sighted{}, map[schema.GroupKind]*workload.Silence{}
+func (w *contextWatch) readCopies(ctx context.Context, seen *contextState, all []typeMirror) error {
+	seen.copies, seen.unreadable = map[workload.Key]*judgedObject{}, map[schema.GroupKind]*workload.Silence{}
 	var suspects []causes.Suspect
 	for _, objects := range all {
 		switch err := objects.await(ctx); {
 		case ctx.Err() != nil:
-			return fmt.Errorf("its list of %s took over %s", objects.resource, listPatience*l.Timeout)
+			return fmt.Errorf("its list of %s took over %s", objects.resource, listTimeouts*w.Timeout)
 		case apierrors.IsNotFound(err):
 			continue
 		case err != nil:
@@ -107,19 +107,19 @@ func (l *lookout) readCopies(ctx context.Context, seen *sighting, all []followed
 			if objects.name != "" && objects.name != object.GetName() {
 				continue
 			}
-			kind := l.kindOf(ctx, objects.mapping)
+			kind := w.kindOf(ctx, objects.mapping)
 			reading := kind.Read(object, time.Now())
-			seen.copies[workload.KeyOf(object)] = &sighted{apiVersion: object.GetAPIVersion(), created: object.GetCreationTimestamp(), reading: reading}
+			seen.copies[workload.KeyOf(object)] = &judgedObject{apiVersion: object.GetAPIVersion(), created: object.GetCreationTimestamp(), reading: reading}
 			if reading.State != muster.Healthy {
 				pods, _ := kind.PodSelector(object)
 				suspects = append(suspects, causes.Suspect{Object: object, Pods: pods})
 			}
 		}
 	}
-	l.diagnose(ctx, suspects)
-	seen.causesErr = l.diagnosis.err
+	w.diagnose(ctx, suspects)
+	seen.causesErr = w.diagnosis.err
 	for _, suspect := range suspects {
-		if cause, found := l.diagnosis.causes[suspect.Object.GetUID()]; found {
+		if cause, found := w.diagnosis.causes[suspect.Object.GetUID()]; found {
 			seen.copies[workload.KeyOf(suspect.Object)].cause = &cause
 		}
 	}
@@ -127,19 +127,19 @@ func (l *lookout) readCopies(ctx context.Context, seen *sighting, all []followed
 }
 
 // kindOf returns a type's rules, informed by its CRD if it has one that the user may read.
-func (l *lookout) kindOf(ctx context.Context, mapping *meta.RESTMapping) *kinds.Kind {
+func (w *contextWatch) kindOf(ctx context.Context, mapping *meta.RESTMapping) *kinds.Kind {
 	kind := mapping.GroupVersionKind
-	if l.kinds[kind] == nil {
+	if w.kinds[kind] == nil {
 		var facts *kinds.Schema
 		if strings.Contains(kind.Group, ".") {
-			definitions := l.client.Resource(apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"), "")
+			definitions := w.client.Resource(apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"), "")
 			if crd, err := kube.Decode[apiextensionsv1.CustomResourceDefinition](definitions.Get(ctx, mapping.Resource.GroupResource().String())); err == nil {
 				facts = kinds.SchemaOf(crd, kind.Version)
 			}
 		}
-		l.kinds[kind] = l.Rules.For(kind, facts)
+		w.kinds[kind] = w.Rules.For(kind, facts)
 	}
-	return l.kinds[kind]
+	return w.kinds[kind]
 }
 
 // diagnosis is the outcome of the last look at pods and events.
@@ -151,14 +151,14 @@ type diagnosis struct {
 	err    error
 }
 
-func (l *lookout) diagnose(ctx context.Context, suspects []causes.Suspect) {
+func (w *contextWatch) diagnose(ctx context.Context, suspects []causes.Suspect) {
 	generations := map[types.UID]int64{}
 	for _, suspect := range suspects {
 		generations[suspect.Object.GetUID()] = suspect.Object.GetGeneration()
 	}
-	if time.Since(l.diagnosis.at) < diagnosisInterval && maps.Equal(generations, l.diagnosis.of) {
+	if time.Since(w.diagnosis.at) < diagnosisInterval && maps.Equal(generations, w.diagnosis.of) {
 		return
 	}
-	found, err := causes.Find(ctx, l.typed, suspects)
-	l.diagnosis = diagnosis{at: time.Now(), of: generations, causes: found, err: err}
+	found, err := causes.Find(ctx, w.typed, suspects)
+	w.diagnosis = diagnosis{at: time.Now(), of: generations, causes: found, err: err}
 }

@@ -17,11 +17,11 @@ import (
 	"muster.dev/muster/internal/core/workload"
 )
 
-// listPatience is how many timeouts a cluster that has just answered gets for its lists, which may be long.
-const listPatience = 6
+// listTimeouts is how many timeouts a cluster that has just answered gets for its lists, which may be long.
+const listTimeouts = 6
 
-// sighting is what one context showed at one time.
-type sighting struct {
+// contextState is what one context showed at one time.
+type contextState struct {
 	Cluster
 	isHub bool
 	// silence is set when the cluster does not answer. The rest is then as last seen.
@@ -29,19 +29,19 @@ type sighting struct {
 	// types are the query's types as this cluster serves them, by the name that asked for them.
 	types      map[string]schema.GroupVersionKind
 	unreadable map[schema.GroupKind]*workload.Silence
-	copies     map[workload.Key]*sighted
+	copies     map[workload.Key]*judgedObject
 	causesErr  error
 }
 
-func (s *sighting) silenceOn(kind schema.GroupKind) *workload.Silence {
+func (s *contextState) silenceOn(kind schema.GroupKind) *workload.Silence {
 	if s.silence != nil {
 		return s.silence
 	}
 	return s.unreadable[kind]
 }
 
-// lookout follows one context.
-type lookout struct {
+// contextWatch watches one context.
+type contextWatch struct {
 	Contexts
 	name  string
 	query Query
@@ -50,75 +50,75 @@ type lookout struct {
 	typed     kubernetes.Interface
 	kinds     map[schema.GroupVersionKind]*kinds.Kind
 	diagnosis diagnosis
-	// last is the last good sighting, made at heardAt.
-	last    sighting
+	// last is the last good state, read at heardAt.
+	last    contextState
 	heardAt time.Time
 }
 
 // run reports at least once, and then until ctx ends.
-func (l *lookout) run(ctx context.Context, report func(*sighting)) {
-	l.last.Cluster = Cluster{Name: l.name, Kind: "Context"}
-	if err := l.connect(); err != nil {
-		report(l.silent("BadKubeconfig", err.Error()))
+func (w *contextWatch) run(ctx context.Context, report func(*contextState)) {
+	w.last.Cluster = Cluster{Name: w.name, Kind: "Context"}
+	if err := w.connect(); err != nil {
+		report(w.silent("BadKubeconfig", err.Error()))
 		return
 	}
 	for {
-		seen, err := l.look(ctx)
+		seen, err := w.read(ctx)
 		if err == nil {
-			l.last, l.heardAt = *seen, time.Now()
+			w.last, w.heardAt = *seen, time.Now()
 		} else {
 			failure := Explain(err)
-			seen = l.silent(failure.Reason, l.host+" "+failure.Message)
+			seen = w.silent(failure.Reason, w.host+" "+failure.Message)
 		}
 		report(seen)
-		if seen.isHub || !l.changed.next(ctx) {
+		if seen.isHub || !w.changed.next(ctx) {
 			return
 		}
 	}
 }
 
-func (l *lookout) connect() error {
-	config, err := l.Configs[l.name]()
+func (w *contextWatch) connect() error {
+	config, err := w.Configs[w.name]()
 	if err != nil {
 		return err
 	}
-	if l.session, err = newSession(config, l.Timeout); err != nil {
+	if w.session, err = newSession(config, w.Timeout); err != nil {
 		return err
 	}
-	l.last.Endpoint, l.kinds = l.host, map[schema.GroupVersionKind]*kinds.Kind{}
-	l.typed, err = kubernetes.NewForConfig(l.config)
+	w.last.Endpoint, w.kinds = w.host, map[schema.GroupVersionKind]*kinds.Kind{}
+	w.typed, err = kubernetes.NewForConfig(w.config)
 	return err
 }
 
-func (l *lookout) silent(reason, message string) *sighting {
-	seen := l.last
-	seen.silence = &workload.Silence{Reason: reason, Message: message, LastSeen: l.heardAt}
+func (w *contextWatch) silent(reason, message string) *contextState {
+	seen := w.last
+	seen.silence = &workload.Silence{Reason: reason, Message: message, LastSeen: w.heardAt}
 	seen.Ready, seen.Reason, seen.Message, seen.LastSeen = metav1.ConditionFalse, reason, message, lastSeen(seen.silence)
 	return &seen
 }
 
-// look reads the cluster once. Mirrors that it starts live as long as ctx.
-func (l *lookout) look(ctx context.Context) (*sighting, error) {
-	short, cancel := context.WithTimeout(ctx, l.Timeout)
+// read reads the cluster once. Mirrors that it starts live as long as ctx.
+func (w *contextWatch) read(ctx context.Context) (*contextState, error) {
+	short, cancel := context.WithTimeout(ctx, w.Timeout)
 	defer cancel()
-	version, err := l.discovery.ServerVersionWithContext(short)
+	version, err := w.discovery.ServerVersionWithContext(short)
 	if err != nil {
 		return nil, err
 	}
-	seen := &sighting{Cluster: l.last.Cluster}
+	seen := &contextState{Cluster: w.last.Cluster}
 	seen.Ready, seen.Version = metav1.ConditionTrue, version.GitVersion
-	if seen.isHub = !l.Chosen && l.heardAt.IsZero() && l.isHub(short); seen.isHub || l.query.Parts == Clusters {
+	if seen.isHub = !w.Chosen && w.heardAt.IsZero() && w.isHub(short); seen.isHub || w.query.Parts == Clusters {
 		return seen, nil
 	}
 
-	long, cancel := context.WithTimeout(ctx, listPatience*l.Timeout)
+	long, cancel := context.WithTimeout(ctx, listTimeouts*w.Timeout)
 	defer cancel()
-	if l.query.Parts&Types != 0 {
-		if seen.serves, err = l.served(long); err != nil {
+	if w.query.Parts&Types != 0 {
+		if seen.serves, err = w.served(long); err != nil {
 			return nil, err
 		}
 	}
-	mappings, err := l.resolveTypes(long)
+	mappings, err := w.resolveTypes(long)
 	if err != nil {
 		return nil, err
 	}
@@ -126,24 +126,24 @@ func (l *lookout) look(ctx context.Context) (*sighting, error) {
 	for name, mapping := range mappings {
 		seen.types[name] = mapping.GroupVersionKind
 	}
-	if l.query.Parts&Workloads == 0 {
+	if w.query.Parts&Workloads == 0 {
 		return seen, nil
 	}
-	return seen, l.readCopies(long, seen, l.followTypes(ctx, mappings))
+	return seen, w.readCopies(long, seen, w.watchTypes(ctx, mappings))
 }
 
 // isHub reports whether an engine has run here and nothing else can. A host cluster with nodes has workloads of its own.
-func (l *lookout) isHub(ctx context.Context) bool {
-	if _, err := l.engineLease(ctx); err != nil {
+func (w *contextWatch) isHub(ctx context.Context) bool {
+	if _, err := w.engineLease(ctx); err != nil {
 		return false
 	}
-	nodes, err := l.client.Resource(corev1.SchemeGroupVersion.WithResource("nodes"), "").List(ctx, metav1.ListOptions{Limit: 1})
+	nodes, err := w.client.Resource(corev1.SchemeGroupVersion.WithResource("nodes"), "").List(ctx, metav1.ListOptions{Limit: 1})
 	return err != nil || len(nodes.Items) == 0
 }
 
-func (l *lookout) served(ctx context.Context) ([]cluster.APIEnablement, error) {
-	l.rediscover(ctx)
-	_, lists, err := l.discovery.ServerGroupsAndResourcesWithContext(ctx)
+func (w *contextWatch) served(ctx context.Context) ([]cluster.APIEnablement, error) {
+	w.rediscover(ctx)
+	_, lists, err := w.discovery.ServerGroupsAndResourcesWithContext(ctx)
 	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
 		return nil, err
 	}
@@ -160,7 +160,7 @@ func (l *lookout) served(ctx context.Context) ([]cluster.APIEnablement, error) {
 }
 
 // resolveTypes finds those of the query's types that the cluster serves, or else of the default ones.
-func (l *lookout) resolveTypes(ctx context.Context) (map[string]*meta.RESTMapping, error) {
+func (w *contextWatch) resolveTypes(ctx context.Context) (map[string]*meta.RESTMapping, error) {
 	mappings := map[string]*meta.RESTMapping{}
 	var failure error
 	add := func(name string, mapping *meta.RESTMapping, err error) {
@@ -170,13 +170,13 @@ func (l *lookout) resolveTypes(ctx context.Context) (map[string]*meta.RESTMappin
 			failure = err
 		}
 	}
-	for _, target := range l.query.Targets {
-		mapping, err := l.resolve(ctx, target.Type)
+	for _, target := range w.query.Targets {
+		mapping, err := w.resolve(ctx, target.Type)
 		add(target.Type, mapping, err)
 	}
-	if len(l.query.Targets) == 0 {
+	if len(w.query.Targets) == 0 {
 		for _, kind := range defaultKinds {
-			mapping, err := l.mapping(ctx, kind.WithVersion(""))
+			mapping, err := w.mapping(ctx, kind.WithVersion(""))
 			add(kind.String(), mapping, err)
 		}
 	}

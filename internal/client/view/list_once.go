@@ -24,7 +24,7 @@ func (h Hub) Confined(ctx context.Context) bool {
 
 // Confined implements Fleet. One cluster that shows all its namespaces is enough to make it false.
 func (c Contexts) Confined(ctx context.Context) bool {
-	_, errs := askEach(c, func(_ string, config *rest.Config) (kube.Page, error) {
+	_, errs := forEachContext(c, func(_ string, config *rest.Config) (kube.Page, error) {
 		return listOnce(ctx, config, c.Timeout, scope{resource: appsv1.SchemeGroupVersion.WithResource("deployments")}, 1)
 	})
 	return slices.ContainsFunc(errs, apierrors.IsForbidden) && !slices.Contains(errs, nil)
@@ -41,8 +41,8 @@ func listOnce(ctx context.Context, config *rest.Config, timeout time.Duration, i
 	return s.client.Resource(in.resource, in.namespace).List(ctx, metav1.ListOptions{FieldSelector: in.fields, Limit: limit})
 }
 
-// askEach asks all contexts at once, and returns their answers and errors in the order of their names.
-func askEach[T any](c Contexts, ask func(name string, config *rest.Config) (T, error)) ([]T, []error) {
+// forEachContext asks all contexts at once, and returns their answers and errors in the order of their names.
+func forEachContext[T any](c Contexts, ask func(name string, config *rest.Config) (T, error)) ([]T, []error) {
 	answers, errs := make([]T, len(c.Configs)), make([]error, len(c.Configs))
 	var asking sync.WaitGroup
 	for i, name := range slices.Sorted(maps.Keys(c.Configs)) {

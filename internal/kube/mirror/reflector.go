@@ -27,8 +27,8 @@ const (
 	lastRetry    = 3 * time.Second
 )
 
-// feed is the list and watch of one namespace, or of all. The mirror's lock guards it.
-type feed struct {
+// reflector is the list and watch of one namespace, or of all. The mirror's lock guards it.
+type reflector struct {
 	namespace string
 	version   string // how far the watch has come; "" calls for a list
 	synced    bool
@@ -54,19 +54,19 @@ type Health struct {
 	Err error
 }
 
-// Health returns the health of the mirror's weakest feed.
+// Health returns the health of the mirror's least healthy reflector.
 func (m *Mirror[T]) Health() Health {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	health := Health{Synced: true, HeardAt: time.Now()}
 	for _, namespace := range m.options.Namespaces {
-		feed := m.feeds[namespace]
-		health.Synced = health.Synced && feed.synced
-		if feed.heardAt.Before(health.HeardAt) {
-			health.HeardAt = feed.heardAt
+		reflector := m.reflectors[namespace]
+		health.Synced = health.Synced && reflector.synced
+		if reflector.heardAt.Before(health.HeardAt) {
+			health.HeardAt = reflector.heardAt
 		}
 		if health.Err == nil {
-			health.Err = feed.err
+			health.Err = reflector.err
 		}
 	}
 	return health
@@ -100,25 +100,25 @@ func (m *Mirror[T]) Wait(ctx context.Context) error {
 	}
 }
 
-func (m *Mirror[T]) follow(ctx context.Context, resource kube.Resource, feed *feed) {
+func (m *Mirror[T]) listAndWatch(ctx context.Context, resource kube.Resource, reflector *reflector) {
 	retry, mustList := firstRetry, true
 	for ctx.Err() == nil {
 		var err error
 		if mustList {
-			err = m.list(ctx, resource, feed)
+			err = m.list(ctx, resource, reflector)
 		}
 		started := time.Now()
 		if err == nil {
-			err = m.watch(ctx, resource, feed)
+			err = m.watch(ctx, resource, reflector)
 		}
 		if ctx.Err() != nil {
 			return
 		}
 		// After any failure the server may be another one, restored from a backup, whose versions say nothing of ours.
 		if mustList = err != nil; mustList {
-			m.failed(feed, err)
+			m.failed(reflector, err)
 		} else {
-			m.heard(feed)
+			m.heard(reflector)
 		}
 		if time.Since(started) >= min(m.options.Heartbeat, lastRetry) {
 			retry = firstRetry
@@ -136,8 +136,8 @@ func (m *Mirror[T]) listOptions() metav1.ListOptions {
 	return metav1.ListOptions{LabelSelector: m.options.LabelSelector, FieldSelector: m.options.FieldSelector}
 }
 
-func (m *Mirror[T]) list(ctx context.Context, resource kube.Resource, feed *feed) error {
-	unseen := m.beginList(feed)
+func (m *Mirror[T]) list(ctx context.Context, resource kube.Resource, reflector *reflector) error {
+	unseen := m.beginList(reflector)
 	options := m.listOptions()
 	options.Limit = pageSize
 	for {
@@ -156,26 +156,26 @@ func (m *Mirror[T]) list(ctx context.Context, resource kube.Resource, feed *feed
 				return err
 			}
 			delete(unseen, head.name())
-			m.observe(feed, head, object, listed)
+			m.observe(reflector, head, object, listed)
 		}
 		if options.Continue = page.Continue; options.Continue == "" {
-			m.endList(feed, page.ResourceVersion, unseen)
+			m.endList(reflector, page.ResourceVersion, unseen)
 			return nil
 		}
 		m.mu.Lock()
-		feed.heardAt = time.Now()
+		reflector.heardAt = time.Now()
 		m.mu.Unlock()
 	}
 }
 
 // beginList returns the objects that the list must confirm.
-func (m *Mirror[T]) beginList(feed *feed) map[types.NamespacedName]bool {
+func (m *Mirror[T]) beginList(reflector *reflector) map[types.NamespacedName]bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	feed.version = ""
+	reflector.version = ""
 	known := map[types.NamespacedName]bool{}
 	for namespace, named := range m.objects {
-		if feed.namespace != "" && feed.namespace != namespace {
+		if reflector.namespace != "" && reflector.namespace != namespace {
 			continue
 		}
 		for name, e := range named {
@@ -187,11 +187,11 @@ func (m *Mirror[T]) beginList(feed *feed) map[types.NamespacedName]bool {
 }
 
 // endList drops what the list did not show, except for writes that came after it.
-func (m *Mirror[T]) endList(feed *feed, version string, unseen map[types.NamespacedName]bool) {
+func (m *Mirror[T]) endList(reflector *reflector, version string, unseen map[types.NamespacedName]bool) {
 	var gone []Change[T]
 	m.mu.Lock()
 	for namespace, named := range m.objects {
-		if feed.namespace != "" && feed.namespace != namespace {
+		if reflector.namespace != "" && reflector.namespace != namespace {
 			continue
 		}
 		for name, e := range named {
@@ -202,21 +202,21 @@ func (m *Mirror[T]) endList(feed *feed, version string, unseen map[types.Namespa
 			}
 		}
 	}
-	feed.version = version
+	reflector.version = version
 	m.mu.Unlock()
 	for _, change := range gone {
-		m.tell(change)
+		m.notify(change)
 	}
-	m.heard(feed)
+	m.heard(reflector)
 }
 
 // watch follows the server for one heartbeat. The server must end the watch on time: one that hangs is dead.
-func (m *Mirror[T]) watch(ctx context.Context, resource kube.Resource, feed *feed) error {
+func (m *Mirror[T]) watch(ctx context.Context, resource kube.Resource, reflector *reflector) error {
 	options := m.listOptions()
 	options.AllowWatchBookmarks = true
 	options.TimeoutSeconds = new(max(int64(m.options.Heartbeat.Seconds()), 1))
 	m.mu.RLock()
-	options.ResourceVersion = feed.version
+	options.ResourceVersion = reflector.version
 	m.mu.RUnlock()
 
 	ctx, cancel := context.WithCancelCause(ctx)
@@ -229,7 +229,7 @@ func (m *Mirror[T]) watch(ctx context.Context, resource kube.Resource, feed *fee
 	stream, err := resource.Watch(ctx, options)
 	if err == nil {
 		defer stream.Close()
-		err = m.consume(stream, feed, func() { hung.Reset(patience) })
+		err = m.consume(stream, reflector, func() { hung.Reset(patience) })
 	}
 	switch {
 	case errors.Is(context.Cause(ctx), errHung):
@@ -246,7 +246,7 @@ var (
 	errTooLarge = fmt.Errorf("the watch sent an object of more than %d MiB", largestEvent>>20)
 )
 
-func (m *Mirror[T]) consume(body io.Reader, feed *feed, alive func()) error {
+func (m *Mirror[T]) consume(body io.Reader, reflector *reflector, alive func()) error {
 	limited := &io.LimitedReader{R: body}
 	stream := jsontext.NewDecoder(limited, wire.Lenient)
 	for {
@@ -277,25 +277,25 @@ func (m *Mirror[T]) consume(body io.Reader, feed *feed, alive func()) error {
 		}
 		switch event.Type {
 		case watch.Added, watch.Modified:
-			m.observe(feed, head, object, watched)
+			m.observe(reflector, head, object, watched)
 		case watch.Deleted:
-			m.observe(feed, head, object, deleted)
+			m.observe(reflector, head, object, deleted)
 		case watch.Bookmark:
 			m.mu.Lock()
-			feed.version = head.ResourceVersion
+			reflector.version = head.ResourceVersion
 			m.mu.Unlock()
 		default:
 			return fmt.Errorf("the watch sent an event of type %q", event.Type)
 		}
 		alive()
-		m.heard(feed)
+		m.heard(reflector)
 	}
 }
 
-func (m *Mirror[T]) heard(feed *feed) {
+func (m *Mirror[T]) heard(reflector *reflector) {
 	m.mu.Lock()
-	changed := !feed.synced || feed.err != nil
-	feed.synced, feed.heardAt, feed.err = true, time.Now(), nil
+	changed := !reflector.synced || reflector.err != nil
+	reflector.synced, reflector.heardAt, reflector.err = true, time.Now(), nil
 	if changed && !m.Synced() && m.allSynced() {
 		close(m.synced)
 	}
@@ -306,18 +306,18 @@ func (m *Mirror[T]) heard(feed *feed) {
 }
 
 func (m *Mirror[T]) allSynced() bool {
-	for _, feed := range m.feeds {
-		if !feed.synced {
+	for _, reflector := range m.reflectors {
+		if !reflector.synced {
 			return false
 		}
 	}
 	return true
 }
 
-func (m *Mirror[T]) failed(feed *feed, err error) {
+func (m *Mirror[T]) failed(reflector *reflector, err error) {
 	m.mu.Lock()
-	changed := feed.err == nil
-	feed.err = err
+	changed := reflector.err == nil
+	reflector.err = err
 	m.mu.Unlock()
 	if changed && m.options.HealthChanged != nil {
 		m.options.HealthChanged()

@@ -37,11 +37,41 @@ linters:
           allow: [muster.dev/muster/api, muster.dev/muster/internal/core]
           deny:
             - {pkg: muster.dev/muster, desc: core imports no layer above it}
+        kube-layer:
+          files: ["**/internal/kube/**", "!$test"]
+          list-mode: lax
+          allow: [muster.dev/muster/internal/core, muster.dev/muster/internal/kube]
+          deny:
+            - {pkg: muster.dev/muster/internal, desc: kube imports only core}
+        engine-layer:
+          files: ["**/internal/engine/**", "!$test"]
+          list-mode: lax
+          allow:
+            - muster.dev/muster/internal/core
+            - muster.dev/muster/internal/engine
+            - muster.dev/muster/internal/kube
+            - muster.dev/muster/internal/version
+          deny:
+            - {pkg: muster.dev/muster/internal, desc: the engine imports only core and kube}
+        cli-layer:
+          files: ["**/internal/**", "!**/internal/cli/**", "!$test"]
+          deny:
+            - {pkg: muster.dev/muster/internal/cli$, desc: cli is the top layer}
+        # The packages below internal/hub are not exempt: the agent and the clients import them.
         embedding:
-          files: ["!**/internal/hub/**", "!**/internal/sandbox/**", "!$test"]
+          files: ["!**/internal/hub/*.go", "!**/internal/sandbox/**", "!$test"]
           deny:
             - {pkg: k8s.io/kubernetes, desc: only hub and sandbox embed Kubernetes}
             - {pkg: go.etcd.io, desc: only hub and sandbox embed etcd}
+        embedders:
+          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/sandbox/**", "!$test"]
+          deny:
+            - {pkg: muster.dev/muster/internal/hub$, desc: it would bring Kubernetes and etcd with it}
+            - {pkg: muster.dev/muster/internal/sandbox, desc: it would bring Kubernetes and etcd with it}
+        linkname:
+          files: ["!**/internal/hub/linkname.go"]
+          deny:
+            - {pkg: unsafe, desc: "go:linkname belongs in internal/hub/linkname.go, where a test checks it"}
         cobra:
           files: ["!**/internal/cli/**"]
           deny:

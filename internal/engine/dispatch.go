@@ -21,7 +21,7 @@ const hubSuspended = "delivery is suspended on the whole hub"
 // dispatch carries a plan out: it gives each member its order, and gathers what they answer.
 type dispatch struct {
 	*pass
-	plan desired.Plan
+	plan desired.State
 	// previous is the stored binding, less what it says of an earlier object of this name.
 	previous *work.ResourceBinding
 	spec     work.Spec
@@ -74,7 +74,7 @@ func (d *dispatch) committed() bool {
 		return false
 	}
 	named := stored.Named()
-	return !slices.ContainsFunc(d.plan.Stops, func(stop desired.Stop) bool {
+	return !slices.ContainsFunc(d.plan.Copies, func(stop desired.Copy) bool {
 		_, found := slices.BinarySearch(named, stop.Cluster)
 		return !found
 	})
@@ -83,8 +83,8 @@ func (d *dispatch) committed() bool {
 // observe gives the members their orders. With lookOnly they write nothing.
 func (d *dispatch) observe(needs []workload.Key, lookOnly bool) {
 	d.observations, d.unsure, d.departed, d.inFlight, d.spec.Leaving = nil, nil, nil, false, nil
-	for i := range d.plan.Stops {
-		d.observeStop(&d.plan.Stops[i], needs, lookOnly)
+	for i := range d.plan.Copies {
+		d.observeStop(&d.plan.Copies[i], needs, lookOnly)
 	}
 	for _, cluster := range d.plan.Leaving {
 		d.observeLeaving(cluster, lookOnly)
@@ -112,7 +112,7 @@ func (d *dispatch) slot() member.Slot {
 	return member.Slot{GroupVersionKind: kind, Namespace: namespace, Name: d.key.Name, Binding: d.bindingID()}
 }
 
-func (d *dispatch) observeStop(stop *desired.Stop, needs []workload.Key, lookOnly bool) {
+func (d *dispatch) observeStop(stop *desired.Copy, needs []workload.Key, lookOnly bool) {
 	w, entry := &d.workload, binding.Entry(d.previous, stop.Cluster)
 	order := &member.Order{
 		Slot: d.slot(), Source: delivery.SourceOf(d.spec.Resource), Priority: d.priority, Manifest: stop.Manifest,
@@ -143,7 +143,7 @@ func (d *dispatch) observeStop(stop *desired.Stop, needs []workload.Key, lookOnl
 }
 
 // holdOn says why nothing may be written to a cluster just now, if there is a reason.
-func (d *dispatch) holdOn(stop *desired.Stop, needs []workload.Key, namespaceUnread bool) (workload.Delivery, string) {
+func (d *dispatch) holdOn(stop *desired.Copy, needs []workload.Key, namespaceUnread bool) (workload.Delivery, string) {
 	switch {
 	case stop.Err != nil:
 		return workload.OverrideFailed, stop.Err.Error()
@@ -153,7 +153,7 @@ func (d *dispatch) holdOn(stop *desired.Stop, needs []workload.Key, namespaceUnr
 		return workload.DispatchSuspended, hubSuspended
 	case namespaceUnread:
 		// A namespace made without the hub's labels would lack its Pod Security level.
-		d.lookAgain(turnCost)
+		d.lookAgain(urgentInterval)
 		return workload.Applying, ""
 	}
 	if missing, waits := d.dependencies.awaited(needs, stop.Cluster); waits {
@@ -166,7 +166,7 @@ func (d *dispatch) holdOn(stop *desired.Stop, needs []workload.Key, namespaceUnr
 }
 
 // stillHolds reports whether a cluster that cannot be asked was last seen with the manifest that is wanted now.
-func (d *dispatch) stillHolds(entry *work.ClusterStatus, stop *desired.Stop) bool {
+func (d *dispatch) stillHolds(entry *work.ClusterStatus, stop *desired.Copy) bool {
 	return entry != nil && entry.Applied && stop.Manifest != nil && d.previous.Spec.Resource.Digest == d.spec.Resource.Digest &&
 		(entry.Revision == "" || entry.Revision == stop.Manifest.Revision.Content)
 }

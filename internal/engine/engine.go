@@ -65,16 +65,16 @@ type engine struct {
 
 	queue   priorityqueue.PriorityQueue[workload.Key]
 	records sync.Map // workload.Key to *memo
-	arrears *arrears
-	backlog atomic.Int64
+	backlog *backlog
+	queued  atomic.Int64
 	started atomic.Bool
 }
 
 // lead runs the engine until ctx ends. It calls ready once it has read the hub.
-func lead(ctx context.Context, clients hubcache.Clients, options Options, behind *arrears, ready func()) error {
+func lead(ctx context.Context, clients hubcache.Clients, options Options, behind *backlog, ready func()) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	e := &engine{Options: options, dialects: options.Dialects(), arrears: behind}
+	e := &engine{Options: options, dialects: options.Dialects(), backlog: behind}
 	e.queue = priorityqueue.New("", func(o *priorityqueue.Opts[workload.Key]) {
 		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[workload.Key](10*time.Millisecond, 10*time.Second)
 	})
@@ -97,7 +97,7 @@ func lead(ctx context.Context, clients hubcache.Clients, options Options, behind
 	}
 	// The members connect meanwhile, so that an edit goes out as soon as the hub says that it is ready.
 	e.hub.WaitForObjects(ctx)
-	e.arrears.start()
+	e.backlog.start()
 	for range workers {
 		running.Go(func() { e.work(ctx) })
 	}
@@ -208,7 +208,7 @@ func (e *engine) keepCount(ctx context.Context) {
 		for _, c := range snapshot.Clusters {
 			writes += snapshot.Member(c.Name).Link.Backlog()
 		}
-		e.backlog.Store(int64(waiting + writes))
+		e.queued.Store(int64(waiting + writes))
 		metrics.QueueDepth.WithLabelValues("workloads").Set(float64(waiting))
 		metrics.QueueDepth.WithLabelValues("members").Set(float64(writes))
 	}

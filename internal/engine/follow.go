@@ -88,7 +88,7 @@ func (d *dispatch) find(dependency kinds.Dependency) (need, []workload.Key) {
 	}
 	keys, known := dialect.Deliverable(d.hub, d.dialects, d.key, dependency)
 	if !known {
-		d.lookAgain(turnCost)
+		d.lookAgain(urgentInterval)
 		return n, []workload.Key{n.Key}
 	}
 	return n, keys

@@ -26,7 +26,7 @@ type memo struct {
 	sawDeleted atomic.Value
 
 	// The rest belongs to the worker that has the workload.
-	pace pace
+	throttle throttle
 	// resumed is true from a restart until every member has been heard again.
 	resumed bool
 	// unsureSince is when better evidence was first expected, and zero while none is.

@@ -48,7 +48,7 @@ func (d *dispatch) publish(ctx context.Context, commit bool) error {
 		withStatus, err = d.hubObjectFor(report, next)
 	}
 	if !bindingDue && withStatus == nil {
-		d.memo.pace.dirtyAt = time.Time{}
+		d.memo.throttle.dirtyAt = time.Time{}
 		return err
 	}
 	if !bindingDue {
@@ -57,10 +57,10 @@ func (d *dispatch) publish(ctx context.Context, commit bool) error {
 	if writeErr := d.write(ctx, withStatus, next, report.State == muster.Healthy); writeErr != nil {
 		return errors.Join(err, writeErr)
 	}
-	if dirtyAt := d.memo.pace.dirtyAt; !dirtyAt.IsZero() {
+	if dirtyAt := d.memo.throttle.dirtyAt; !dirtyAt.IsZero() {
 		metrics.StatusSeconds.Observe(time.Since(dirtyAt).Seconds())
 	}
-	d.memo.pace.wrote(alarms, time.Now())
+	d.memo.throttle.wrote(alarms, time.Now())
 	return err
 }
 
@@ -96,22 +96,22 @@ func (d *dispatch) digest(report workload.Report) {
 func (d *dispatch) putOff(next *work.ResourceBinding, alarms string) bool {
 	kind, grace := progress, time.Duration(0)
 	decided := !wire.Equal(d.stored.Spec, next.Spec)
-	if decided || next.Status.State != d.stored.Status.State || alarms != d.memo.pace.alarms {
-		kind = turn
+	if decided || next.Status.State != d.stored.Status.State || alarms != d.memo.throttle.alarms {
+		kind = urgentNews
 	}
 	switch {
 	case len(d.unsure) > 0 && !decided && d.sameButForUnsure(next) && d.now.Sub(d.memo.unsureSince) < d.SilenceAfter:
 		d.lookAgain(d.SilenceAfter) // each member's news wakes the workload before that
-		d.untold = true
+		d.statusPending = true
 		return true
 	case len(d.unsure) > 0 && !decided:
 		grace = connectGrace
 	case d.inFlight:
 		grace = max(d.grace, deliveryGrace)
 	}
-	wait := d.memo.pace.wait(kind, grace, d.backlog.Load(), d.now)
+	wait := d.memo.throttle.wait(kind, grace, d.queued.Load(), d.now)
 	if wait > 0 {
-		d.untold = kind == turn
+		d.statusPending = kind == urgentNews
 		d.lookAgain(wait)
 	}
 	return wait > 0
@@ -141,9 +141,9 @@ func alarmsOf(report workload.Report, once bool) string {
 // statusCanWait reports whether a hub object's status that is all there is to write, or that a commit would bring along, is mere progress.
 func (d *dispatch) statusCanWait(commit, bindingDue bool, report workload.Report) bool {
 	// Readers take a custom resource with no status for done, so its first one cannot wait.
-	urgent := report.State != muster.Progressing || d.hub.Schema(d.object.Type.GroupVersionKind) != nil && d.memo.pace.wroteAt.IsZero()
+	urgent := report.State != muster.Progressing || d.hub.Schema(d.object.Type.GroupVersionKind) != nil && d.memo.throttle.wroteAt.IsZero()
 	switch {
-	case len(d.unsure) > 0 && !bindingDue && !d.memo.pace.wroteAt.IsZero():
+	case len(d.unsure) > 0 && !bindingDue && !d.memo.throttle.wroteAt.IsZero():
 		d.lookAgain(connectGrace)
 		return true
 	case urgent && bindingDue:
@@ -155,9 +155,9 @@ func (d *dispatch) statusCanWait(commit, bindingDue bool, report workload.Report
 	}
 	kind := progress
 	if urgent {
-		kind = turn
+		kind = urgentNews
 	}
-	wait := d.memo.pace.wait(kind, 0, d.backlog.Load(), d.now)
+	wait := d.memo.throttle.wait(kind, 0, d.queued.Load(), d.now)
 	if wait > 0 {
 		d.lookAgain(wait)
 	}

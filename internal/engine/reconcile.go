@@ -41,8 +41,8 @@ type pass struct {
 
 	interest interest
 	again    time.Duration
-	// untold is true when more than progress has been put off.
-	untold bool
+	// statusPending is true when more than progress has been put off.
+	statusPending bool
 	// over is true when there is nothing left to remember.
 	over bool
 }
@@ -51,7 +51,7 @@ type pass struct {
 func (e *engine) reconcile(ctx context.Context, key workload.Key, priority member.Priority) (again time.Duration, err error) {
 	p := &pass{engine: e, key: key, now: time.Now(), dialect: e.dialectOf(key.GroupKind), stored: e.bindings.of(key)}
 	if p.dialect == nil {
-		e.arrears.settle(key, p.now)
+		e.backlog.settle(key, p.now)
 		return 0, nil
 	}
 	p.memo = e.remember(key, p.stored, p.now)
@@ -65,8 +65,8 @@ func (e *engine) reconcile(ctx context.Context, key workload.Key, priority membe
 
 	ctx, cancel := context.WithTimeout(ctx, passTimeout)
 	defer cancel()
-	if err = p.run(ctx); err == nil && !p.untold {
-		e.arrears.settle(key, p.now)
+	if err = p.run(ctx); err == nil && !p.statusPending {
+		e.backlog.settle(key, p.now)
 	}
 	return p.again, err
 }
@@ -136,12 +136,12 @@ func (p *pass) deliver(ctx context.Context) error {
 		Presence: func(cluster string) muster.Presence { return p.members.Member(cluster).Link.Presence(w.Type) },
 		Copies:   p.memo.copies, RequiredIn: users.clusters, Now: p.now,
 	}
-	planned := desired.Make(input)
+	planned := desired.For(input)
 	d := &dispatch{pass: p, plan: planned, previous: previous, spec: p.specFor(reference, &planned, users), adopt: w.Adopt || users.adopt}
 	p.noteInterest(d)
 	// A dependency of a workload whose copies were preserved stays with them.
 	d.release = d.spec.PreserveResourcesOnDeletion && w.Standstill != nil && w.Standstill.Unwanted && !w.Standstill.Barred && len(planned.Holders) == 0
-	if unwanted && len(planned.Stops) == 0 && len(planned.Abandoned) == 0 {
+	if unwanted && len(planned.Copies) == 0 && len(planned.Abandoned) == 0 {
 		return d.dissolve(ctx)
 	}
 	return d.rollOut(ctx, input)
@@ -167,7 +167,7 @@ func (p *pass) carryOver() (*work.ResourceBinding, work.ObjectReference) {
 	return &previous, reference
 }
 
-func (p *pass) specFor(reference work.ObjectReference, planned *desired.Plan, users users) work.Spec {
+func (p *pass) specFor(reference work.ObjectReference, planned *desired.State, users users) work.Spec {
 	w := &p.workload
 	spec := work.Spec{
 		Resource: reference, Policy: w.Policy, Replicas: planned.Replicas, Placed: planned.Placed,

@@ -33,7 +33,7 @@ func (p *pass) retire(ctx context.Context) error {
 		d.spec.PreserveResourcesOnDeletion = p.workload.Preserve
 	}
 	d.release = d.spec.PreserveResourcesOnDeletion
-	d.plan = desired.Plan{Verdict: new(muster.Progressing.Because("Deleting", "the hub object is deleted, and its copies are being removed"))}
+	d.plan = desired.State{Verdict: new(muster.Progressing.Because("Deleting", "the hub object is deleted, and its copies are being removed"))}
 	for _, cluster := range stored.Named() {
 		if p.members.Member(cluster) != nil {
 			d.plan.Leaving = append(d.plan.Leaving, cluster)

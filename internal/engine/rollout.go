@@ -41,7 +41,7 @@ func (d *dispatch) rollOut(ctx context.Context, input desired.Input) error {
 	}
 	m, shelf := d.memo.rollout, rollout.ShelfOf(d.key, copies)
 	staging := rollout.Stage(rollout.Input{
-		Input: input, Plan: new(d.plan), Policy: policy, Object: d.spec.Resource, Binding: d.previous, Salt: m.salt, Watch: &m.watch,
+		Input: input, Desired: new(d.plan), Policy: policy, Object: d.spec.Resource, Binding: d.previous, Salt: m.salt, Watch: &m.watch,
 		Load: func(name string) *rollout.Content { return d.rollouts.load(shelf, name) },
 	})
 	if staging.Store != nil {
@@ -51,7 +51,7 @@ func (d *dispatch) rollOut(ctx context.Context, input desired.Input) error {
 		}
 	}
 
-	d.plan.Stops, d.spec.Rollout = staging.Stops, staging.Rollout
+	d.plan.Copies, d.spec.Rollout = staging.Copies, staging.Rollout
 	if staging.Rollout != nil {
 		d.staging = staging
 	}
@@ -96,8 +96,8 @@ func (d *dispatch) holdUnstored(ctx context.Context, err error) error {
 	verdict := muster.Degraded.Because("RevisionNotStored", "the hub refuses to store the new revision, so no cluster gets it: %s",
 		delivery.Redact(err.Error(), delivery.Decode(d.workload.Template)))
 	d.plan.Verdict, d.spec.Rollout = &verdict, d.stored.Spec.Rollout
-	for i := range d.plan.Stops {
-		d.plan.Stops[i].Suspended = "the new revision is not stored"
+	for i := range d.plan.Copies {
+		d.plan.Copies[i].Suspended = "the new revision is not stored"
 	}
 	const retry = 30 * time.Second
 	d.lookAgain(retry)

@@ -85,7 +85,7 @@ func campaign(ctx context.Context, clients hubcache.Clients, options Options, re
 	}
 	electing, stopElecting := context.WithCancel(ctx)
 	defer stopElecting()
-	terms, behind := make(chan context.Context, 1), &arrears{}
+	terms, behind := make(chan context.Context, 1), &backlog{}
 	var lock resourcelock.Interface = datedLock{&resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: muster.SystemNamespace, Name: muster.EngineLease},
 		Client:     clients.Typed.CoordinationV1(),

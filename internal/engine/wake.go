@@ -61,7 +61,7 @@ func (e *engine) wakeAll(keys ...workload.Key) {
 func (e *engine) policyChanged(keys ...workload.Key) {
 	now := time.Now()
 	for _, key := range keys {
-		e.arrears.add(key, now)
+		e.backlog.add(key, now)
 	}
 	e.wakeAll(keys...)
 }
@@ -71,7 +71,7 @@ func (e *engine) wakeWhere(concerned func(*interest) bool) {
 	for key, value := range e.records.Range {
 		// A workload that is being looked at has no interest yet, and may have read the facts before this change.
 		if i := value.(*memo).interest.Load(); i == nil || concerned(i) {
-			e.arrears.add(key.(workload.Key), now)
+			e.backlog.add(key.(workload.Key), now)
 			e.wake(key.(workload.Key), member.Bulk)
 		}
 	}
@@ -101,7 +101,7 @@ func (e *engine) bindingChanged(change mirror.Change[work.ResourceBinding]) {
 		e.wakeAll(e.dependencies.followersOf(binding.ID(change.Old.Namespace, change.Old.Name))...)
 	case change.Listed:
 		e.hub.Watch(schema.FromAPIVersionAndKind(b.Spec.Resource.APIVersion, b.Spec.Resource.Kind))
-		e.arrears.add(workload.KeyOfBinding(b), time.Now())
+		e.backlog.add(workload.KeyOfBinding(b), time.Now())
 		e.wake(workload.KeyOfBinding(b), member.Bulk)
 	default:
 		e.wake(workload.KeyOfBinding(b), member.Routine)

@@ -60,7 +60,7 @@ func (c change) describe() Workload {
 	}
 
 	clusters := c.binding.Spec.Named()
-	for _, stop := range c.final.Stops {
+	for _, stop := range c.final.Copies {
 		clusters = append(clusters, stop.Cluster)
 	}
 	slices.Sort(clusters)
@@ -71,7 +71,7 @@ func (c change) describe() Workload {
 		if held != nil {
 			result.Before, result.After = &held.Content, &held.Content
 		}
-		if stop, stays := c.final.Stop(cluster); stays {
+		if stop, stays := c.final.In(cluster); stays {
 			c.deliver(&result, held, stop)
 			c.addDiff(&diffs, result, held, stop)
 		} else {
@@ -125,7 +125,7 @@ func (c change) holding(cluster string) *holding {
 		held.manifest, held.Replicas, held.behind = manifest, manifest.Replicas, true
 		return held
 	}
-	stop, stays := p.first.Stop(cluster)
+	stop, stays := p.first.In(cluster)
 	current := stays && stop.Manifest != nil && entry.Applied && c.binding.Spec.Resource.Digest == p.object.Digest
 	if current && (c.isSecret() || stop.Manifest.Revision.Content == entry.Revision) {
 		held.manifest = stop.Manifest
@@ -135,14 +135,14 @@ func (c change) holding(cluster string) *holding {
 		case wire.Equal(p.first.Placed, c.binding.Spec.Placed):
 			held.autoscaled = !ptr.Equal(held.Replicas, stop.Manifest.Replicas)
 		}
-	} else if at := slices.IndexFunc(p.first.Stops, func(s desired.Stop) bool { return s.Manifest != nil && s.Manifest.Revision.Content == entry.Revision }); at >= 0 {
-		held.manifest = p.first.Stops[at].Manifest
+	} else if at := slices.IndexFunc(p.first.Copies, func(s desired.Copy) bool { return s.Manifest != nil && s.Manifest.Revision.Content == entry.Revision }); at >= 0 {
+		held.manifest = p.first.Copies[at].Manifest
 	}
 	return held
 }
 
 // deliver finds the action for a cluster that is to hold a copy.
-func (c change) deliver(result *Copy, held *holding, stop *desired.Stop) {
+func (c change) deliver(result *Copy, held *holding, stop *desired.Copy) {
 	result.Overrides = stop.Overrides
 	entry, obstacle := binding.Entry(c.binding, stop.Cluster), c.obstacle(stop.Cluster)
 	switch {
@@ -229,7 +229,7 @@ func (c change) timing(result Copy) string {
 	return ""
 }
 
-func (c change) addDiff(diffs *folder, result Copy, held *holding, stop *desired.Stop) {
+func (c change) addDiff(diffs *folder, result Copy, held *holding, stop *desired.Copy) {
 	switch {
 	case result.Action == Create:
 		diffs.addNew(result.Cluster, stop.Manifest.Object())

@@ -36,7 +36,7 @@ type outcome struct {
 	users      []*outcome
 	requiredIn sets.Set[string]
 	// first is the engine's next step, and final where it comes to rest.
-	first, final desired.Plan
+	first, final desired.State
 	// staging and rollout are nil unless it goes out in stages.
 	staging *rollout.Staging
 	rollout *Rollout
@@ -136,7 +136,7 @@ func (w *world) decide(o *outcome) {
 		c.State = entry.State
 		in.Copies[entry.ClusterName] = c
 	}
-	o.first = desired.Make(in)
+	o.first = desired.For(in)
 	o.final = o.first
 	if o.first.Placed.WaitingSince != nil {
 		o.unknown = "not every cluster has reported its types"
@@ -147,7 +147,7 @@ func (w *world) decide(o *outcome) {
 	if tasks := o.first.Placed.GracefulEvictionTasks; standstill == nil && slices.ContainsFunc(tasks, drains) {
 		in.Previous.Placed = o.first.Placed
 		in.Previous.GracefulEvictionTasks = slices.DeleteFunc(slices.Clone(tasks), drains)
-		o.final = desired.Make(in)
+		o.final = desired.For(in)
 	}
 	w.stage(o, in)
 }
@@ -156,7 +156,7 @@ func drains(task work.EvictionTask) bool { return task.PurgeMode != string(polic
 
 // expectTypes counts on the types that a definition brings to the members.
 func (w *world) expectTypes(o *outcome) {
-	for _, stop := range o.final.Stops {
+	for _, stop := range o.final.Copies {
 		if served := w.types[stop.Cluster]; served != nil && stop.Manifest != nil && stop.Suspended == "" {
 			for _, defined := range typesDefinedBy(stop.Manifest.Object()) {
 				served.Insert(defined.GroupVersionKind)
@@ -208,7 +208,7 @@ func (o *outcome) follow(user *outcome) bool {
 		o.users = append(o.users, user)
 	}
 	o.requiredIn.Insert(user.final.Abandoned...)
-	for _, stop := range user.final.Stops {
+	for _, stop := range user.final.Copies {
 		o.requiredIn.Insert(stop.Cluster)
 	}
 	for _, cluster := range user.final.Leaving {

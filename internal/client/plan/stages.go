@@ -80,7 +80,7 @@ func (w *world) stage(o *outcome, in desired.Input) {
 	}
 	namespace := rollout.ShelfOf(o.key, copies).Namespace
 	o.staging = rollout.Stage(rollout.Input{
-		Input: in, Plan: new(o.final), Policy: policy, Object: o.object.Reference(), Binding: o.binding, Watch: &rollout.Watch{},
+		Input: in, Desired: new(o.final), Policy: policy, Object: o.object.Reference(), Binding: o.binding, Watch: &rollout.Watch{},
 		Load: func(name string) *rollout.Content {
 			return w.rollouts.revisions[types.NamespacedName{Namespace: namespace, Name: name}]
 		},
@@ -91,7 +91,7 @@ func (w *world) stage(o *outcome, in desired.Input) {
 	}
 	o.rollout = &Rollout{Policy: r.Policy, Revision: r.Number, Phase: r.Phase, Paused: r.Paused, Stages: r.Stages}
 	if verdict := o.staging.Verdict(r); verdict != nil {
-		o.final.Stops, o.final.Verdict = o.staging.Stops, verdict
+		o.final.Copies, o.final.Verdict = o.staging.Copies, verdict
 	}
 }
 

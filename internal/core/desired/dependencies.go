@@ -8,18 +8,18 @@ import (
 )
 
 // Dependencies returns what the copies need beside them. It reads every distinct manifest, since an override may name another object.
-func (p *Plan) Dependencies(kind *kinds.Kind) ([]kinds.Dependency, error) {
+func (s *State) Dependencies(kind *kinds.Kind) ([]kinds.Dependency, error) {
 	var all []kinds.Dependency
 	var read []*delivery.Manifest
-	for _, stop := range p.Stops {
-		if stop.Manifest == nil || slices.Contains(read, stop.Manifest) {
+	for _, wanted := range s.Copies {
+		if wanted.Manifest == nil || slices.Contains(read, wanted.Manifest) {
 			continue
 		}
-		named, err := kind.Dependencies(stop.Manifest.Object())
+		named, err := kind.Dependencies(wanted.Manifest.Object())
 		if err != nil {
 			return nil, err
 		}
-		all, read = append(all, named...), append(read, stop.Manifest)
+		all, read = append(all, named...), append(read, wanted.Manifest)
 	}
 	return all, nil
 }

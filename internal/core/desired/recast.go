@@ -11,35 +11,35 @@ import (
 	"muster.dev/muster/internal/core/workload"
 )
 
-// Recast returns the plan's stops as another template and overrides would render them, each at the replica count that it has now.
+// Recast returns the state's copies as another template and overrides would render them, each at the replica count that it has now.
 // seen returns a cluster as those overrides are to see it.
-func (p *Plan) Recast(in Input, template *unstructured.Unstructured, overrides []workload.Override, seen func(*workload.Cluster) *workload.Cluster) []Stop {
+func (s *State) Recast(in Input, template *unstructured.Unstructured, overrides []workload.Override, seen func(*workload.Cluster) *workload.Cluster) []Copy {
 	other := *in.Workload
 	other.Overrides, in.Workload = overrides, &other
 	demand, err := in.Kind.Demand(template)
-	if err == nil && demand != nil && p.Replicas != nil && demand.Replicas != *p.Replicas && in.Kind.SetReplicas(template, *p.Replicas) == nil {
+	if err == nil && demand != nil && s.Replicas != nil && demand.Replicas != *s.Replicas && in.Kind.SetReplicas(template, *s.Replicas) == nil {
 		demand, err = in.Kind.Demand(template)
 	}
 	holders := map[string]placement.Holder{}
-	for _, holder := range p.Holders {
+	for _, holder := range s.Holders {
 		holders[holder.Cluster] = holder
 	}
 
-	renderer, scaler := newRenderer(in, template, demand, p.Divided), scaler{in.Kind, map[scaling]*delivery.Manifest{}}
-	stops := make([]Stop, len(p.Stops))
-	for i, now := range p.Stops {
+	renderer, scaler := newRenderer(in, template, demand, s.Divided), scaler{in.Kind, map[scaling]*delivery.Manifest{}}
+	copies := make([]Copy, len(s.Copies))
+	for i, now := range s.Copies {
 		holder := holders[now.Cluster]
 		holder.Cluster, holder.Target = now.Cluster, now.Target
-		stop := renderer.stop(holder, seen(Find(in.Fleet, now.Cluster)))
-		switch stop.Suspended = now.Suspended; {
+		wanted := renderer.copyFor(holder, seen(Find(in.Fleet, now.Cluster)))
+		switch wanted.Suspended = now.Suspended; {
 		case err != nil:
-			stop.Manifest, stop.Err = nil, err
-		case stop.Manifest != nil && now.Manifest != nil && now.Manifest.Replicas != nil:
-			stop.Manifest = scaler.scale(stop.Manifest, *now.Manifest.Replicas)
+			wanted.Manifest, wanted.Err = nil, err
+		case wanted.Manifest != nil && now.Manifest != nil && now.Manifest.Replicas != nil:
+			wanted.Manifest = scaler.scale(wanted.Manifest, *now.Manifest.Replicas)
 		}
-		stops[i] = stop
+		copies[i] = wanted
 	}
-	return stops
+	return copies
 }
 
 // scaler makes each manifest at each count once.

@@ -46,8 +46,8 @@ func newRenderer(in Input, template *unstructured.Unstructured, demand *kinds.De
 	return &renderer{in.Workload, in.Kind, template, demand, divided, map[variant]rendered{}}
 }
 
-func (r *renderer) stop(holder placement.Holder, cluster *workload.Cluster) Stop {
-	stop, v := Stop{Cluster: holder.Cluster, Target: holder.Target}, variant{replicas: -1, completions: -1}
+func (r *renderer) copyFor(holder placement.Holder, cluster *workload.Cluster) Copy {
+	wanted, v := Copy{Cluster: holder.Cluster, Target: holder.Target}, variant{replicas: -1, completions: -1}
 	shared := r.divided || !holder.Target // a cluster that drains keeps the share that it had
 	if shared && r.demand != nil && holder.Replicas != nil {
 		v.replicas = *holder.Replicas
@@ -58,19 +58,19 @@ func (r *renderer) stop(holder placement.Holder, cluster *workload.Cluster) Stop
 	var overrides []workload.Override
 	for i, override := range r.workload.Overrides {
 		if placement.Matches(override.Clusters, cluster) {
-			overrides, stop.Overrides = append(overrides, override), append(stop.Overrides, override.Source)
+			overrides, wanted.Overrides = append(overrides, override), append(wanted.Overrides, override.Source)
 			v.overrides += strconv.Itoa(i) + " "
 		}
 	}
-	stop.Overrides = slices.Compact(stop.Overrides)
+	wanted.Overrides = slices.Compact(wanted.Overrides)
 
 	result, made := r.made[v]
 	if !made {
 		result.manifest, result.err = r.render(v, overrides)
 		r.made[v] = result
 	}
-	stop.Manifest, stop.Err = result.manifest, result.err
-	return stop
+	wanted.Manifest, wanted.Err = result.manifest, result.err
+	return wanted
 }
 
 func (r *renderer) render(v variant, overrides []workload.Override) (*delivery.Manifest, error) {

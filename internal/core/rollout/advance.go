@@ -47,7 +47,7 @@ func (w *Watch) restore(r *work.Rollout) {
 	}
 }
 
-// Advance takes in the report on the staged stops. Of the unsure clusters better evidence is moments away.
+// Advance takes in the report on the staged copies. Of the unsure clusters better evidence is moments away.
 // It returns the rollout for the binding to record, and when to look again; that is zero while no clock runs.
 func (s *Staging) Advance(report workload.Report, unsure []string) (next *work.Rollout, again time.Duration) {
 	if s.idle {

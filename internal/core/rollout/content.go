@@ -48,7 +48,7 @@ func (c *Content) JSON() []byte {
 func contentOf(in *Input) *Content {
 	w := in.Workload
 	c := &Content{Salt: in.Salt, Template: w.Template, Shape: workload.Hash(w.Template), Overrides: w.Overrides}
-	if template := delivery.Decode(w.Template); in.Plan.Replicas != nil && in.Kind.SetReplicas(template, 0) == nil {
+	if template := delivery.Decode(w.Template); in.Desired.Replicas != nil && in.Kind.SetReplicas(template, 0) == nil {
 		c.Shape = workload.Hash(delivery.Encode(template))
 	}
 
@@ -61,14 +61,14 @@ func contentOf(in *Input) *Content {
 		return c
 	}
 	c.Clusters = map[string]Traits{}
-	for _, stop := range in.Plan.Stops {
-		cluster := desired.Find(in.Fleet, stop.Cluster)
+	for _, wanted := range in.Desired.Copies {
+		cluster := desired.Find(in.Fleet, wanted.Cluster)
 		traits := Traits{Labels: maps.Clone(cluster.Labels)}
 		maps.DeleteFunc(traits.Labels, func(key, _ string) bool { return !slices.Contains(keys, key) })
 		if fields {
 			traits.Provider, traits.Region, traits.Zones = cluster.Provider, cluster.Region, cluster.Zones
 		}
-		c.Clusters[stop.Cluster] = traits
+		c.Clusters[wanted.Cluster] = traits
 	}
 	return c
 }
@@ -96,9 +96,9 @@ func (c *Content) equal(other *Content) bool {
 	return bytes.Equal(rules(c), rules(other))
 }
 
-// render returns what each of the plan's stops would be with this content, at its present replica count.
+// render returns what each of the desired copies would be with this content, at its present replica count.
 // It is nil for content that is absent, or is that of any other object or API version than the workload's copies have now.
-func (c *Content) render(in *Input) []desired.Stop {
+func (c *Content) render(in *Input) []desired.Copy {
 	if c == nil {
 		return nil
 	}
@@ -106,7 +106,7 @@ func (c *Content) render(in *Input) []desired.Stop {
 	if workload.KeyOf(then) != workload.KeyOf(now) || then.GetAPIVersion() != now.GetAPIVersion() {
 		return nil
 	}
-	return in.Plan.Recast(in.Input, then, c.Overrides, func(cluster *workload.Cluster) *workload.Cluster {
+	return in.Desired.Recast(in.Input, then, c.Overrides, func(cluster *workload.Cluster) *workload.Cluster {
 		if t, seen := c.Clusters[cluster.Name]; seen {
 			return &workload.Cluster{Name: cluster.Name, Labels: t.Labels, Provider: t.Provider, Region: t.Region, Zones: t.Zones}
 		}
@@ -114,8 +114,8 @@ func (c *Content) render(in *Input) []desired.Stop {
 	})
 }
 
-// sameContent reports whether two stops ask for the same, replicas aside, or both cannot be rendered.
-func sameContent(a, b desired.Stop) bool {
+// sameContent reports whether two copies ask for the same, replicas aside, or both cannot be rendered.
+func sameContent(a, b desired.Copy) bool {
 	if a.Manifest == nil || b.Manifest == nil {
 		return a.Manifest == b.Manifest
 	}

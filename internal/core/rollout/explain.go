@@ -29,7 +29,7 @@ func (s *Staging) Explain(r *work.Rollout, observations []workload.Observation) 
 				o.Delivery, o.Detail, o.Behind = delivery, fmt.Sprintf("holds revision %d; %s", good.Number, why), true
 			}
 			// Scaling or repairing the copy stamps it with today's generation, whose content it does not have.
-			if o.Behind || o.Revision == s.Stops[at].Manifest.Revision.Content {
+			if o.Behind || o.Revision == s.Copies[at].Manifest.Revision.Content {
 				o.TemplateGeneration = good.Generation
 			}
 		}

@@ -18,8 +18,8 @@ const historyLimit = 5
 // Input is all that staging depends on.
 type Input struct {
 	desired.Input
-	// Plan is what desired.Make gave for that input.
-	Plan *desired.Plan
+	// Desired is what desired.For gave for that input.
+	Desired *desired.State
 	// Policy is nil when none selects the workload.
 	Policy *Policy
 	// Object is the hub object as it is now.
@@ -34,22 +34,22 @@ type Input struct {
 	Watch *Watch
 }
 
-// Staging is a plan with its gates applied.
+// Staging is the desired state with its gates applied.
 type Staging struct {
-	// Rollout is what the binding must hold before any of the stops is written. It is nil when nothing is staged.
+	// Rollout is what the binding must hold before any of the copies is written. It is nil when nothing is staged.
 	Rollout *work.Rollout
 	// Store, unless nil, must be on the hub before that.
 	Store *Content
-	// Stops replace the plan's. Where a gate is shut they have the last good manifest, or else are suspended.
-	Stops []desired.Stop
+	// Copies replace the desired. Where a gate is shut they have the last good manifest, or else are suspended.
+	Copies []desired.Copy
 
 	in Input
 	// idle is true while nothing is written to any cluster, and the rollout stays as it is.
 	idle bool
-	// gates go with the stops.
+	// gates go with the copies.
 	gates []gate
 	// good is nil unless a revision is under way or has failed, and its last good one can be rendered.
-	good []desired.Stop
+	good []desired.Copy
 }
 
 // gate says what one cluster gets.
@@ -58,8 +58,8 @@ type gate int
 const (
 	// open is the present revision.
 	open gate = iota
-	// moot is a shut gate before a cluster for which the present revision changes nothing.
-	moot
+	// noChange is a shut gate before a cluster for which the present revision changes nothing.
+	noChange
 	// lastGood is the last good revision.
 	lastGood
 	// untouched is whatever the cluster has, for want of a good revision.
@@ -70,7 +70,7 @@ func (g gate) shut() bool { return g == lastGood || g == untouched }
 
 // Stage applies the gates that the binding records, after taking in the users' requests and any new revision.
 func Stage(in Input) *Staging {
-	s := &Staging{in: in, Stops: in.Plan.Stops, gates: make([]gate, len(in.Plan.Stops))}
+	s := &Staging{in: in, Copies: in.Desired.Copies, gates: make([]gate, len(in.Desired.Copies))}
 	r := in.Binding.Spec.Rollout
 	if r != nil {
 		r = r.Clone()
@@ -116,7 +116,7 @@ func Stage(in Input) *Staging {
 // nothingToWrite reports whether a workload has no cluster, or stands still. What it asks for is then no revision.
 func nothingToWrite(in *Input) bool {
 	standstill := in.Workload.Standstill
-	return len(in.Plan.Stops) == 0 || standstill != nil && !standstill.Maintained && (standstill.Barred || len(in.Plan.RequiredIn) == 0)
+	return len(in.Desired.Copies) == 0 || standstill != nil && !standstill.Maintained && (standstill.Barred || len(in.Desired.RequiredIn) == 0)
 }
 
 // recognize reports whether content is the present revision. If it differs only where no cluster can tell, it takes that one's place.
@@ -127,7 +127,7 @@ func (s *Staging) recognize(r *work.Rollout, content *Content) bool {
 		return false
 	case stored.equal(content):
 		return true
-	case !slices.EqualFunc(stored.render(&s.in), s.in.Plan.Stops, sameContent):
+	case !slices.EqualFunc(stored.render(&s.in), s.in.Desired.Copies, sameContent):
 		return false
 	}
 	s.Store, r.StoredIn = content, content.Name()
@@ -160,21 +160,21 @@ func (s *Staging) begin(content *Content) {
 }
 
 func (s *Staging) applyGates() {
-	s.Stops = slices.Clone(s.in.Plan.Stops)
-	for i := range s.Stops {
-		stop := &s.Stops[i]
-		_, updated := findUpdated(s.Rollout, stop.Cluster)
+	s.Copies = slices.Clone(s.in.Desired.Copies)
+	for i := range s.Copies {
+		wanted := &s.Copies[i]
+		_, updated := findUpdated(s.Rollout, wanted.Cluster)
 		switch {
 		case updated || s.Rollout.Phase == work.RolloutComplete:
 			s.gates[i] = open
 		case s.changesNothing(i):
-			s.gates[i] = moot
+			s.gates[i] = noChange
 		case s.good != nil && s.good[i].Manifest != nil:
-			s.gates[i], *stop = lastGood, s.good[i]
+			s.gates[i], *wanted = lastGood, s.good[i]
 		default:
 			s.gates[i] = untouched
-			if stop.Suspended == "" {
-				stop.Suspended = gateShut
+			if wanted.Suspended == "" {
+				wanted.Suspended = gateShut
 			}
 		}
 	}
@@ -185,12 +185,12 @@ const gateShut = "its stage has not opened"
 
 // changesNothing reports whether a stop's content is that of the last good revision, or without one, what the cluster has.
 func (s *Staging) changesNothing(i int) bool {
-	stop := s.in.Plan.Stops[i]
+	wanted := s.in.Desired.Copies[i]
 	if s.good != nil {
-		return sameContent(stop, s.good[i])
+		return sameContent(wanted, s.good[i])
 	}
-	entry := binding.Entry(s.in.Binding, stop.Cluster)
-	return entry != nil && stop.Manifest != nil && entry.Revision == stop.Manifest.Revision.Content
+	entry := binding.Entry(s.in.Binding, wanted.Cluster)
+	return entry != nil && wanted.Manifest != nil && entry.Revision == wanted.Manifest.Revision.Content
 }
 
 func findUpdated(r *work.Rollout, cluster string) (int, bool) {
@@ -200,7 +200,7 @@ func findUpdated(r *work.Rollout, cluster string) (int, bool) {
 // LastGood returns the manifest of a cluster that waits on the last good revision, or nil.
 func (s *Staging) LastGood(cluster string) *delivery.Manifest {
 	if at, found := s.find(cluster); found && s.gates[at] == lastGood {
-		return s.Stops[at].Manifest
+		return s.Copies[at].Manifest
 	}
 	return nil
 }
@@ -214,5 +214,5 @@ func (s *Staging) Outline() *work.Rollout {
 }
 
 func (s *Staging) find(cluster string) (int, bool) {
-	return slices.BinarySearchFunc(s.Stops, cluster, func(stop desired.Stop, name string) int { return strings.Compare(stop.Cluster, name) })
+	return slices.BinarySearchFunc(s.Copies, cluster, func(wanted desired.Copy, name string) int { return strings.Compare(wanted.Cluster, name) })
 }

@@ -60,7 +60,7 @@ func (s *Staging) step(r *work.Rollout, copies map[string]*workload.CopyReport) 
 		return !stays
 	})
 	t.members = make([][]*member, len(p.stages))
-	for i, stop := range s.Stops {
+	for i, stop := range s.Copies {
 		if stop.Target {
 			at := p.stageOf(desired.Find(s.in.Fleet, stop.Cluster))
 			t.members[at] = append(t.members[at], s.member(i, copies[stop.Cluster]))
@@ -74,9 +74,9 @@ func (s *Staging) member(i int, c *workload.CopyReport) *member {
 	g := s.gates[i]
 	// Of a Secret the binding remembers no content, so only the member can say that it has this one.
 	if g == untouched && c != nil && c.Delivery == workload.Applied {
-		g = moot
+		g = noChange
 	}
-	m := &member{name: s.Stops[i].Cluster, updated: g == open, unchanged: g == moot || s.good != nil && s.changesNothing(i)}
+	m := &member{name: s.Copies[i].Cluster, updated: g == open, unchanged: g == noChange || s.good != nil && s.changesNothing(i)}
 	if !g.shut() {
 		m.State = muster.Unknown
 		if c != nil {

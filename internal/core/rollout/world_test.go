@@ -126,7 +126,7 @@ func (w *world) input() Input {
 	for _, name := range w.names() {
 		in.Fleet = append(in.Fleet, &w.sites[name].Cluster)
 	}
-	in.Plan = new(desired.Make(in.Input))
+	in.Desired = new(desired.For(in.Input))
 	return in
 }
 
@@ -137,14 +137,14 @@ func (w *world) pass() {
 	if staging.Store != nil {
 		w.shelf[staging.Store.Name()] = staging.Store
 	}
-	w.binding.Spec.Placed = in.Plan.Placed
+	w.binding.Spec.Placed = in.Desired.Placed
 	if !w.record(staging.Rollout) {
 		return
 	}
 	w.binding.Spec.Resource, w.binding.Annotations = in.Object, nil
 
 	var observations []workload.Observation
-	for _, stop := range staging.Stops {
+	for _, stop := range staging.Copies {
 		observations = append(observations, w.order(stop))
 	}
 	report := status.Report(observations, nil)
@@ -180,7 +180,7 @@ func (w *world) record(next *work.Rollout) bool {
 	return true
 }
 
-func (w *world) order(stop desired.Stop) workload.Observation {
+func (w *world) order(stop desired.Copy) workload.Observation {
 	s := w.sites[stop.Cluster]
 	o := workload.Observation{Cluster: stop.Cluster, Target: stop.Target, Delivery: workload.Applying}
 	switch {

@@ -58,7 +58,7 @@ func (s *session) holds(c *Copy, order *Order) bool {
 		return false
 	}
 	now := soundCopy{c.uid, want.Revision, c.fields}
-	sound := s.member.ledger.get(order.Slot).sound
+	sound := s.member.history.get(order.Slot).sound
 	keepsReplicas := want.Revision != order.Manifest.Revision
 	if sound == now || sound.uid == now.uid && sound.revision == now.revision && !keepsReplicas {
 		return sound == now
@@ -70,13 +70,13 @@ func (s *session) holds(c *Copy, order *Order) bool {
 		unstructured.RemoveNestedField(manifest.Object, path...)
 	}
 	var content map[string]any
-	if !c.hollow {
+	if !c.dataOmitted {
 		content = delivery.Decode(c.JSON).Object
 	}
 	if !c.fields.Cover(manifest.Object, content) {
 		return false
 	}
-	s.member.ledger.update(order.Slot, func(entry *ledgerEntry) { entry.sound = now })
+	s.member.history.update(order.Slot, func(entry *slotHistory) { entry.sound = now })
 	return true
 }
 
@@ -207,7 +207,7 @@ func (a attempt) apply(ctx context.Context, object *unstructured.Unstructured, m
 	for sent := object; ; {
 		c, err := a.watched.copies.Wrote(a.resource.Patch(ctx, a.order.Name, types.ApplyPatchType, sent.Object))
 		if err == nil {
-			a.member.ledger.wrote(a.order.Slot, c, marks.Revision)
+			a.member.history.wrote(a.order.Slot, c, marks.Revision)
 			return nil
 		}
 		unknown := delivery.UndeclaredFields(err.Error())

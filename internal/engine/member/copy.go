@@ -29,13 +29,13 @@ type Copy struct {
 	// JSON is the object without its managed fields, and for a Secret or ConfigMap without its data.
 	JSON json.RawMessage
 
-	uid      types.UID
-	fields   delivery.Fields
-	omitted  []string
-	deleting bool
-	optedOut bool
-	hollow   bool // JSON lacks the data
-	judged   atomic.Pointer[Judgement]
+	uid         types.UID
+	fields      delivery.Fields
+	omitted     []string
+	deleting    bool
+	optedOut    bool
+	dataOmitted bool // JSON lacks the data
+	judged      atomic.Pointer[Judgement]
 }
 
 // Judgement is what one kind's rules make of a copy.
@@ -75,23 +75,23 @@ func digestCopy(answer json.RawMessage, gvk schema.GroupVersionKind, kind *kinds
 	labels, annotations := object.GetLabels(), object.GetAnnotations()
 	c := &Copy{
 		Namespace: object.GetNamespace(), Name: object.GetName(),
-		Marks:    delivery.ReadMarks(labels, annotations),
-		JSON:     lean,
-		uid:      object.GetUID(),
-		fields:   fields,
-		deleting: object.GetDeletionTimestamp() != nil,
-		optedOut: labels[kubeFedManagedLabel] == "false",
-		hollow:   gvk.Group == "" && (gvk.Kind == "Secret" || gvk.Kind == "ConfigMap"),
+		Marks:       delivery.ReadMarks(labels, annotations),
+		JSON:        lean,
+		uid:         object.GetUID(),
+		fields:      fields,
+		deleting:    object.GetDeletionTimestamp() != nil,
+		optedOut:    labels[kubeFedManagedLabel] == "false",
+		dataOmitted: gvk.Group == "" && (gvk.Kind == "Secret" || gvk.Kind == "ConfigMap"),
 	}
 	if omitted := annotations[muster.OmittedAnnotation]; omitted != "" {
 		c.omitted = strings.Split(omitted, ",")
 	}
 
 	// The items of a list do not say what they are.
-	if c.hollow || annotations[corev1.LastAppliedConfigAnnotation] != "" || object.GroupVersionKind() != gvk {
+	if c.dataOmitted || annotations[corev1.LastAppliedConfigAnnotation] != "" || object.GroupVersionKind() != gvk {
 		object.SetGroupVersionKind(gvk)
 		unstructured.RemoveNestedField(object.Object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
-		if c.hollow {
+		if c.dataOmitted {
 			delivery.Omit(object.Object, "data", "binaryData")
 		}
 		c.JSON = delivery.Encode(object)

@@ -38,7 +38,7 @@ type suspect struct {
 // consider returns the cause found for a copy, and whether a first look is still to come.
 func (d *diagnoses) consider(slot Slot, c *Copy, kind *kinds.Kind) (cause *workload.Cause, pending bool) {
 	if state := c.Judge(kind).Reading.State; state == muster.Healthy || state == muster.Suspended || c.deleting {
-		d.acquit(slot)
+		d.forget(slot)
 		return nil, false
 	}
 	d.mu.Lock()
@@ -55,7 +55,7 @@ func (d *diagnoses) consider(slot Slot, c *Copy, kind *kinds.Kind) (cause *workl
 	return s.cause, !s.swept
 }
 
-func (d *diagnoses) acquit(slot Slot) {
+func (d *diagnoses) forget(slot Slot) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	delete(d.suspects, slot)

@@ -70,7 +70,7 @@ type Member struct {
 	status  atomic.Pointer[Status]
 
 	wantsCapacity atomic.Bool
-	ledger        ledger
+	history       history
 
 	mu   sync.Mutex
 	stop func() // ends the present connection, and waits for that

@@ -119,17 +119,17 @@ func (m *Member) Order(order *Order) Outcome {
 			outcome.Delivery, outcome.Detail = workload.ApplyFailed, s.outOfReach(order, served.Namespaced)
 		}
 	default:
-		s.follow(s.watch(served), order, &outcome)
+		s.observe(s.watch(served), order, &outcome)
 	}
 	return outcome
 }
 
 // Forget drops all that the member remembers of a slot that is no longer the engine's concern.
 func (m *Member) Forget(slot Slot) {
-	m.ledger.forget(slot)
+	m.history.forget(slot)
 	if s := m.session.Load(); s != nil {
 		s.writes.cancel(slot)
-		s.diagnoses.acquit(slot)
+		s.diagnoses.forget(slot)
 	}
 }
 
@@ -151,8 +151,8 @@ func (s *session) outOfReach(order *Order, namespaced bool) string {
 	return "the hub's credential there is limited to the namespaces " + strings.Join(s.namespaces, ", ")
 }
 
-// follow fills in the outcome from the watch, and queues or cancels the slot's write.
-func (s *session) follow(w *watch, order *Order, outcome *Outcome) {
+// observe fills in the outcome from the watch, and queues or cancels the slot's write.
+func (s *session) observe(w *watch, order *Order, outcome *Outcome) {
 	outcome.Silence = w.silence.Load()
 	outcome.Connecting = outcome.Silence == nil && !w.copies.Synced()
 	if c := w.copies.Get(order.Namespace, order.Name); c != nil && c.Marks.Owner == s.owner(order) {
@@ -161,12 +161,12 @@ func (s *session) follow(w *watch, order *Order, outcome *Outcome) {
 	if order.Goal == Deliver && s.settled(order, outcome) {
 		s.writes.cancel(order.Slot)
 	} else {
-		s.pursue(order, outcome)
+		s.enqueue(order, outcome)
 	}
 	if outcome.Copy != nil && outcome.Silence == nil {
 		outcome.Cause, outcome.Diagnosing = s.diagnoses.consider(order.Slot, outcome.Copy, s.kind(order))
 	} else {
-		s.diagnoses.acquit(order.Slot)
+		s.diagnoses.forget(order.Slot)
 	}
 }
 
@@ -174,7 +174,7 @@ func (s *session) follow(w *watch, order *Order, outcome *Outcome) {
 func (s *session) settled(order *Order, outcome *Outcome) bool {
 	c := outcome.Copy
 	if order.Once && (c == nil || c.deleting) {
-		ended, interrupted := s.member.ledger.run(order.Slot, order.Source.UID)
+		ended, interrupted := s.member.history.run(order.Slot, order.Source.UID)
 		switch {
 		case ended != nil:
 			outcome.Copy, outcome.Delivery = ended, workload.Applied
@@ -202,8 +202,8 @@ func (s *session) settled(order *Order, outcome *Outcome) bool {
 
 const optedOutDetail = "the object there is labelled " + kubeFedManagedLabel + "=false"
 
-// pursue queues the order, and reports how the last try went.
-func (s *session) pursue(order *Order, outcome *Outcome) {
+// enqueue queues the order, and reports how the last try went.
+func (s *session) enqueue(order *Order, outcome *Outcome) {
 	switch {
 	case order.Hold:
 		s.writes.cancel(order.Slot)

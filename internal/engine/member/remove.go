@@ -90,15 +90,15 @@ func (a attempt) dependents(ctx context.Context) (string, error) {
 		}
 	}
 	for _, served := range held {
-		if name, err := a.firstTenant(ctx, served, namespace); err != nil || name != "" {
+		if name, err := a.firstUserObject(ctx, served, namespace); err != nil || name != "" {
 			return fmt.Sprintf("deleting it would also delete %s %s", served.Kind, name), err
 		}
 	}
 	return "", nil
 }
 
-// firstTenant names an object of the type that somebody made, and that is not on its way out.
-func (a attempt) firstTenant(ctx context.Context, served kube.Type, namespace string) (string, error) {
+// firstUserObject names an object of the type that somebody made, and that is not on its way out.
+func (a attempt) firstUserObject(ctx context.Context, served kube.Type, namespace string) (string, error) {
 	options := metav1.ListOptions{Limit: 100}
 	for {
 		page, err := a.client.Resource(served.Resource(), namespace).List(ctx, options)
@@ -110,7 +110,7 @@ func (a attempt) firstTenant(ctx context.Context, served kube.Type, namespace st
 			if err != nil {
 				return "", err
 			}
-			if object.DeletionTimestamp == nil && (namespace == "" || !isFurniture(served.Kind, object)) {
+			if object.DeletionTimestamp == nil && (namespace == "" || !isSystemObject(served.Kind, object)) {
 				return object.Name, nil
 			}
 		}
@@ -120,8 +120,8 @@ func (a attempt) firstTenant(ctx context.Context, served kube.Type, namespace st
 	}
 }
 
-// isFurniture reports whether the cluster itself put an object in its namespace, or derived it from another one there.
-func isFurniture(kind string, object *metav1.PartialObjectMetadata) bool {
+// isSystemObject reports whether the cluster itself put an object in its namespace, or derived it from another one there.
+func isSystemObject(kind string, object *metav1.PartialObjectMetadata) bool {
 	return len(object.OwnerReferences) > 0 ||
 		kind == "ServiceAccount" && object.Name == "default" ||
 		kind == "ConfigMap" && object.Name == "kube-root-ca.crt" ||

@@ -108,8 +108,8 @@ func (s *session) learnTypes(version string, types kube.Types) {
 	}
 }
 
-// doubtTypes has the types read again at once, after an answer that contradicts them.
-func (s *session) doubtTypes() {
+// rediscover has the types read again at once, after an answer that contradicts them.
+func (s *session) rediscover() {
 	select {
 	case s.doubt <- struct{}{}:
 	default:

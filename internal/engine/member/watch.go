@@ -63,7 +63,7 @@ func (s *session) watch(served kube.Type) *watch {
 
 func (s *session) copyChanged(w *watch, change mirror.Change[Copy]) {
 	host, kind := s.member.options.Host, w.served.GroupVersionKind
-	s.member.ledger.witness(kind, host.Kind(kind), change)
+	s.member.history.recordRun(kind, host.Kind(kind), change)
 	if !w.synced.Load() {
 		return // the first list is announced as a whole, as bulk work
 	}
@@ -103,7 +103,7 @@ func (s *session) checkWatches() {
 func (s *session) checkWatch(w *watch) *workload.Silence {
 	health := w.copies.Health()
 	if apierrors.IsNotFound(health.Err) {
-		s.doubtTypes()
+		s.rediscover()
 	}
 	old := w.silence.Load()
 	silence := old

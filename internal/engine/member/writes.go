@@ -26,8 +26,8 @@ const (
 
 // writes is a member's queue of orders. A slot has at most one, and is never worked on twice at once.
 type writes struct {
-	queue  priorityqueue.PriorityQueue[Slot]
-	ledger *ledger
+	queue   priorityqueue.PriorityQueue[Slot]
+	history *history
 
 	mu     sync.Mutex
 	orders map[Slot]*pending
@@ -73,7 +73,7 @@ func (w *writes) submit(order *Order, present *Copy) *result {
 		return p.last
 	}
 	w.orders[order.Slot] = &pending{order: order, queuedAt: time.Now()}
-	w.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(int(order.Priority)), After: max(w.ledger.repairDelay(order), 0)}, order.Slot)
+	w.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(int(order.Priority)), After: max(w.history.repairDelay(order), 0)}, order.Slot)
 	return nil
 }
 
@@ -93,7 +93,7 @@ func (m *Member) Backlog() int {
 
 func (s *session) startWriting() {
 	w := &s.writes
-	w.queue, w.ledger, w.orders = priorityqueue.New[Slot](""), &s.member.ledger, map[Slot]*pending{}
+	w.queue, w.history, w.orders = priorityqueue.New[Slot](""), &s.member.history, map[Slot]*pending{}
 	context.AfterFunc(s.ctx, w.queue.ShutDown)
 	go func() {
 		// An order is taken only once a writer is free, so that an urgent one can still overtake it.
@@ -171,7 +171,7 @@ func (s *session) try(order *Order, tries int, last *result) *result {
 	case err == nil:
 		return outcome
 	case apierrors.IsNotFound(err) || apierrors.IsMethodNotSupported(err):
-		s.doubtTypes()
+		s.rediscover()
 	}
 	metrics.Errors.WithLabelValues("member").Inc()
 	if !isRefusal(err, tries) {

@@ -189,7 +189,7 @@ func (r *Report) addDocument(d *document, o *outcome) {
 func differs(before, after *outcome) bool {
 	essence := func(o *outcome) []any {
 		all := []any{o.workload.Policy, o.final.Verdict, o.final.Abandoned, len(o.users), o.adopts()}
-		for _, stop := range o.final.Stops {
+		for _, stop := range o.final.Copies {
 			if all = append(all, stop.Cluster, stop.Suspended, stop.Overrides); stop.Manifest != nil {
 				all = append(all, stop.Manifest.Revision)
 			}

@@ -7,9 +7,9 @@ import (
 	"muster.dev/muster/internal/core/workload"
 )
 
-func TestTheEngineIsCaughtUpToItsOldestDebt(t *testing.T) {
+func TestTheEngineIsCaughtUpToItsOldestPendingChange(t *testing.T) {
 	at := func(second int64) time.Time { return time.Unix(second, 0) }
-	var a arrears
+	var a backlog
 	expect := func(what string, now int64, want time.Time) {
 		t.Helper()
 		if got := a.caughtUp(at(now)); !got.Equal(want) {

@@ -1,4 +1,4 @@
-// Package desired works out what each cluster should hold of one workload. The engine carries that out, and `muster plan` prints it.
+// Package desired works out what each cluster should hold of one workload.
 package desired
 
 import (
@@ -19,7 +19,7 @@ import (
 	"muster.dev/muster/internal/core/workload"
 )
 
-// Input is all that a plan depends on.
+// Input is all that the desired state depends on.
 type Input struct {
 	Key      workload.Key
 	Workload *workload.Workload
@@ -38,8 +38,8 @@ type Input struct {
 	Exhaustive bool
 }
 
-// Plan says what becomes of a workload in each cluster.
-type Plan struct {
+// State says what becomes of a workload in each cluster.
+type State struct {
 	placement.Decision
 	// Verdict, if set, is one on the whole workload.
 	Verdict *muster.Verdict
@@ -47,16 +47,16 @@ type Plan struct {
 	Replicas *int32
 	// Once is true for work that runs to completion.
 	Once bool
-	// Stops are the clusters that are to hold a copy, by name.
-	Stops []Stop
+	// Copies are the clusters that are to hold a copy, by name.
+	Copies []Copy
 	// RequiredIn names the clusters that are among them because of other workloads.
 	RequiredIn []string
 	// Leaving names the clusters whose copy is to be deleted.
 	Leaving []string
 }
 
-// Stop is what one cluster is to hold.
-type Stop struct {
+// Copy is what one cluster is to hold.
+type Copy struct {
 	Cluster string
 	// Target is false for a cluster that only drains.
 	Target bool
@@ -69,8 +69,8 @@ type Stop struct {
 	Suspended string
 }
 
-// Make returns the plan.
-func Make(in Input) Plan {
+// For returns the desired state.
+func For(in Input) State {
 	w, template := in.Workload, delivery.Decode(in.Workload.Template)
 	demand, err := in.Kind.Demand(template)
 	standstill := w.Standstill
@@ -78,36 +78,36 @@ func Make(in Input) Plan {
 		standstill = &workload.Standstill{Verdict: muster.Degraded.Because("RuleFailed", "%s", err)}
 	}
 
-	p := Plan{Once: in.Kind.RunsOnce() && !restartsAlways(template)}
+	s := State{Once: in.Kind.RunsOnce() && !restartsAlways(template)}
 	if demand != nil {
-		p.Replicas = &demand.Replicas
+		s.Replicas = &demand.Replicas
 	}
 	if standstill == nil {
-		p.Decision = placement.Place(in.placementInput(template, demand, p.Once))
-		p.Verdict = p.Refusal
+		s.Decision = placement.Place(in.placementInput(template, demand, s.Once))
+		s.Verdict = s.Refusal
 	} else {
-		p.Decision = placement.Keep(in.Previous.Placed, in.Fleet)
+		s.Decision = placement.Keep(in.Previous.Placed, in.Fleet)
 	}
-	p.addStops(in, newRenderer(in, template, demand, p.Divided), standstill)
-	if standstill != nil && (len(p.Stops) == 0 || standstill.State == muster.Degraded || standstill.Overdue || p.sharesAreStale(in)) {
-		p.Verdict = &standstill.Verdict
+	s.addCopies(in, newRenderer(in, template, demand, s.Divided), standstill)
+	if standstill != nil && (len(s.Copies) == 0 || standstill.State == muster.Degraded || standstill.Overdue || s.sharesAreStale(in)) {
+		s.Verdict = &standstill.Verdict
 	}
 
 	for _, name := range in.Previous.Named() {
-		if _, stays := p.Stop(name); !stays && !slices.Contains(p.Abandoned, name) && Find(in.Fleet, name) != nil {
-			p.Leaving = append(p.Leaving, name)
+		if _, stays := s.In(name); !stays && !slices.Contains(s.Abandoned, name) && Find(in.Fleet, name) != nil {
+			s.Leaving = append(s.Leaving, name)
 		}
 	}
-	return p
+	return s
 }
 
-// Stop returns what a cluster is to hold, if anything.
-func (p *Plan) Stop(cluster string) (*Stop, bool) {
-	at, found := slices.BinarySearchFunc(p.Stops, cluster, func(s Stop, name string) int { return strings.Compare(s.Cluster, name) })
+// In returns what a cluster is to hold, if anything.
+func (s *State) In(cluster string) (*Copy, bool) {
+	at, found := slices.BinarySearchFunc(s.Copies, cluster, func(c Copy, name string) int { return strings.Compare(c.Cluster, name) })
 	if !found {
 		return nil, false
 	}
-	return &p.Stops[at], true
+	return &s.Copies[at], true
 }
 
 // Find returns the named cluster of a fleet that is sorted by name, or nil.
@@ -119,42 +119,42 @@ func Find(fleet []*workload.Cluster, name string) *workload.Cluster {
 	return fleet[at]
 }
 
-func (p *Plan) addStops(in Input, renderer *renderer, standstill *workload.Standstill) {
+func (s *State) addCopies(in Input, renderer *renderer, standstill *workload.Standstill) {
 	holders := map[string]placement.Holder{}
-	for _, holder := range p.Holders {
+	for _, holder := range s.Holders {
 		holders[holder.Cluster] = holder
 	}
 	barred := standstill != nil && standstill.Barred
 	for _, name := range in.RequiredIn {
 		if c := Find(in.Fleet, name); c != nil && !c.Evacuating && (!barred || slices.Contains(in.Previous.RequiredIn, name)) {
-			p.RequiredIn = append(p.RequiredIn, name)
+			s.RequiredIn = append(s.RequiredIn, name)
 			if _, placed := holders[name]; !placed {
 				holders[name] = placement.Holder{Cluster: name, Target: true}
 			}
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(holders)) {
-		stop := renderer.stop(holders[name], Find(in.Fleet, name))
+		wanted := renderer.copyFor(holders[name], Find(in.Fleet, name))
 		switch {
 		case in.Workload.Suspension.Covers(name):
-			stop.Suspended = "the policy suspends dispatching"
-		case standstill != nil && !standstill.Maintained && (barred || !slices.Contains(p.RequiredIn, name)):
-			stop.Suspended = standstill.Message
+			wanted.Suspended = "the policy suspends dispatching"
+		case standstill != nil && !standstill.Maintained && (barred || !slices.Contains(s.RequiredIn, name)):
+			wanted.Suspended = standstill.Message
 		}
-		p.Stops = append(p.Stops, stop)
+		s.Copies = append(s.Copies, wanted)
 	}
 }
 
 // sharesAreStale reports whether the template's replicas have changed since they were divided.
-func (p *Plan) sharesAreStale(in Input) bool {
-	if !p.Divided || p.Replicas == nil || in.Workload.Selects != nil {
+func (s *State) sharesAreStale(in Input) bool {
+	if !s.Divided || s.Replicas == nil || in.Workload.Selects != nil {
 		return false
 	}
 	var sum int32
-	for _, target := range p.Placed.Clusters {
+	for _, target := range s.Placed.Clusters {
 		sum += ptr.Deref(target.Replicas, 0)
 	}
-	return sum != *p.Replicas
+	return sum != *s.Replicas
 }
 
 func (in Input) placementInput(template *unstructured.Unstructured, demand *kinds.Demand, once bool) placement.Input {

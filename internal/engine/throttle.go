@@ -10,8 +10,8 @@ type news int
 const (
 	// progress is counters that move while the state stays.
 	progress news = iota
-	// turn is a new state or cause, or a new decision.
-	turn
+	// urgentNews is a new state or cause, or a new decision.
+	urgentNews
 )
 
 const (
@@ -20,13 +20,13 @@ const (
 	perQueued      = 25 * time.Millisecond
 	widestWindow   = 30 * time.Second
 
-	// Turns go out at once, until a workload has had turnBurst of them in quick succession.
-	turnCost  = 250 * time.Millisecond
-	turnBurst = 6
+	// Urgent news goes out at once, until a workload has had urgentBurst of them in quick succession.
+	urgentInterval = 250 * time.Millisecond
+	urgentBurst    = 6
 )
 
-// pace coalesces the status writes of one workload: the first change goes out at once, and faster ones wait for each other.
-type pace struct {
+// throttle coalesces the status writes of one workload: the first change goes out at once, and faster ones wait for each other.
+type throttle struct {
 	wroteAt time.Time
 	// paidAt is when the recent writes will have been made up for.
 	paidAt time.Time
@@ -37,20 +37,20 @@ type pace struct {
 }
 
 // wait returns how long a write is to be put off. grace is time for work in flight to end first, so that one write tells all.
-func (p *pace) wait(kind news, grace time.Duration, backlog int64, now time.Time) time.Duration {
+func (p *throttle) wait(kind news, grace time.Duration, backlog int64, now time.Time) time.Duration {
 	if p.dirtyAt.IsZero() {
 		p.dirtyAt = now
 	}
-	due := p.paidAt.Add(-turnBurst * turnCost)
+	due := p.paidAt.Add(-urgentBurst * urgentInterval)
 	if kind == progress {
 		due = p.wroteAt.Add(min(progressWindow+time.Duration(backlog)*perQueued, widestWindow))
 	}
 	return max(due.Sub(now), p.dirtyAt.Add(grace).Sub(now), 0)
 }
 
-func (p *pace) wrote(alarms string, now time.Time) {
+func (p *throttle) wrote(alarms string, now time.Time) {
 	if p.paidAt.Before(now) {
 		p.paidAt = now
 	}
-	p.wroteAt, p.paidAt, p.dirtyAt, p.alarms = now, p.paidAt.Add(turnCost), time.Time{}, alarms
+	p.wroteAt, p.paidAt, p.dirtyAt, p.alarms = now, p.paidAt.Add(urgentInterval), time.Time{}, alarms
 }

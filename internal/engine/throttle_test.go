@@ -5,9 +5,9 @@ import (
 	"time"
 )
 
-func TestPace(t *testing.T) {
+func TestThrottle(t *testing.T) {
 	now := time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
-	var p pace
+	var p throttle
 	if wait := p.wait(progress, 0, 0, now); wait != 0 {
 		t.Errorf("the first change to an idle workload waits %s", wait)
 	}
@@ -19,11 +19,11 @@ func TestPace(t *testing.T) {
 		t.Errorf("a backlog does not widen the window: %s", wait)
 	}
 
-	turns := 0
-	for ; p.wait(turn, 0, 100_000, now) == 0; turns++ {
+	writes := 0
+	for ; p.wait(urgentNews, 0, 100_000, now) == 0; writes++ {
 		p.wrote("", now)
 	}
-	if wait := p.wait(turn, 0, 100_000, now); turns != turnBurst || wait != turnCost {
-		t.Errorf("%d turns went out at once, and the next waits %s", turns, wait)
+	if wait := p.wait(urgentNews, 0, 100_000, now); writes != urgentBurst || wait != urgentInterval {
+		t.Errorf("%d writes went out at once, and the next waits %s", writes, wait)
 	}
 }

@@ -12,13 +12,13 @@ import (
 	"muster.dev/muster/internal/kube/mirror"
 )
 
-// ledger is what a member remembers of its slots from one session to the next.
-type ledger struct {
+// history is what a member remembers of its slots from one session to the next.
+type history struct {
 	mu      sync.Mutex
-	entries map[Slot]ledgerEntry
+	entries map[Slot]slotHistory
 }
 
-type ledgerEntry struct {
+type slotHistory struct {
 	sound soundCopy
 
 	// repairs counts the recent writes of an unchanged revision, the last at wroteAt.
@@ -37,33 +37,33 @@ type soundCopy struct {
 	fields   delivery.Fields
 }
 
-func (l *ledger) get(slot Slot) ledgerEntry {
+func (l *history) get(slot Slot) slotHistory {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.entries[slot]
 }
 
-func (l *ledger) update(slot Slot, change func(*ledgerEntry)) {
+func (l *history) update(slot Slot, change func(*slotHistory)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.entries == nil {
-		l.entries = map[Slot]ledgerEntry{}
+		l.entries = map[Slot]slotHistory{}
 	}
 	entry := l.entries[slot]
 	change(&entry)
 	l.entries[slot] = entry
 }
 
-func (l *ledger) forget(slot Slot) {
+func (l *history) forget(slot Slot) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	delete(l.entries, slot)
 }
 
 // wrote records a successful apply.
-func (l *ledger) wrote(slot Slot, c *Copy, revision delivery.Revision) {
+func (l *history) wrote(slot Slot, c *Copy, revision delivery.Revision) {
 	const recent = 30 * time.Second
-	l.update(slot, func(entry *ledgerEntry) {
+	l.update(slot, func(entry *slotHistory) {
 		if entry.repairs++; entry.sound.revision != revision || time.Since(entry.wroteAt) > recent {
 			entry.repairs = 0
 		}
@@ -72,7 +72,7 @@ func (l *ledger) wrote(slot Slot, c *Copy, revision delivery.Revision) {
 }
 
 // repairDelay slows a fight with another controller over one field down to a write every few seconds.
-func (l *ledger) repairDelay(order *Order) time.Duration {
+func (l *history) repairDelay(order *Order) time.Duration {
 	const freeRepairs = 3
 	entry := l.get(order.Slot)
 	if order.Manifest == nil || entry.sound.revision.Content != order.Manifest.Revision.Content || entry.repairs < freeRepairs {
@@ -81,8 +81,8 @@ func (l *ledger) repairDelay(order *Order) time.Duration {
 	return time.Until(entry.wroteAt.Add(backoff(entry.repairs-freeRepairs, slowestRetry)))
 }
 
-// witness notes how work that runs to completion ends, since its copy may be gone before the engine looks.
-func (l *ledger) witness(gvk schema.GroupVersionKind, kind *kinds.Kind, change mirror.Change[Copy]) {
+// recordRun notes how work that runs to completion ends, since its copy may be gone before the engine looks.
+func (l *history) recordRun(gvk schema.GroupVersionKind, kind *kinds.Kind, change mirror.Change[Copy]) {
 	c := change.New
 	if c == nil {
 		c = change.Old
@@ -90,7 +90,7 @@ func (l *ledger) witness(gvk schema.GroupVersionKind, kind *kinds.Kind, change m
 	if !kind.RunsOnce() {
 		return
 	}
-	l.update(Slot{gvk, c.Namespace, c.Name, c.Marks.Owner.Binding}, func(entry *ledgerEntry) {
+	l.update(Slot{gvk, c.Namespace, c.Name, c.Marks.Owner.Binding}, func(entry *slotHistory) {
 		switch {
 		case change.New == nil && !change.Listed && entry.ended == nil:
 			entry.interrupted = c.Marks.Source.UID
@@ -105,7 +105,7 @@ func (l *ledger) witness(gvk schema.GroupVersionKind, kind *kinds.Kind, change m
 }
 
 // run returns how the run of the given hub object ended in a slot, as far as this process saw.
-func (l *ledger) run(slot Slot, source types.UID) (ended *Copy, interrupted bool) {
+func (l *history) run(slot Slot, source types.UID) (ended *Copy, interrupted bool) {
 	entry := l.get(slot)
 	if entry.ended != nil && entry.ended.Marks.Source.UID == source {
 		return entry.ended, false

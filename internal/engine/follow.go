@@ -51,7 +51,7 @@ func (p *pass) usersOf() users {
 // declareNeeds has the objects that the workload names follow it, and returns those that must arrive before it.
 func (d *dispatch) declareNeeds() []workload.Key {
 	w, id := &d.workload, d.bindingID()
-	if w.Standstill != nil && !w.Standstill.Maintained || d.key.Namespace == "" || !w.PropagateDeps && !d.dependencies.isFollowed(id) {
+	if w.Freeze.StopsUpdates() || d.key.Namespace == "" || !w.PropagateDeps && !d.dependencies.isFollowed(id) {
 		return nil
 	}
 	u := &user{key: d.key, clusters: d.spec.Named(), adopt: w.Adopt, preserve: w.Preserve}

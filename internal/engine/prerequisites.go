@@ -95,7 +95,7 @@ func (d *dispatch) patienceFor(first sequence.Prerequisite, cluster string) time
 		return 0
 	}
 	switch w := d.dialect.Resolve(object, stored); {
-	case w.Standstill != nil || !placement.Considers(&w.Placement, d.members.Member(cluster).Cluster):
+	case w.Freeze != nil || !placement.Considers(&w.Placement, d.members.Member(cluster).Cluster):
 		return 0
 	case placed:
 		return placingTime

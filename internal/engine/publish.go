@@ -66,8 +66,8 @@ func (d *dispatch) publish(ctx context.Context, commit bool) error {
 
 func (d *dispatch) bindingFor(report workload.Report) *work.ResourceBinding {
 	unscheduled := d.plan.Refusal
-	if standstill := d.workload.Standstill; standstill != nil && len(d.spec.RequiredIn) == 0 {
-		unscheduled = &standstill.Verdict
+	if freeze := d.workload.Freeze; freeze != nil && len(d.spec.RequiredIn) == 0 {
+		unscheduled = &freeze.Verdict
 	}
 	next := &work.ResourceBinding{ObjectMeta: d.stored.ObjectMeta, Spec: d.spec}
 	next.Status = binding.Status(report, unscheduled, d.plan.PassedOver, d.stored, d.now)
@@ -82,7 +82,7 @@ func (d *dispatch) digest(report workload.Report) {
 	if d.memo.learn(report, d.now) && followsStatus {
 		d.lookAgain(0)
 	}
-	if report.State == muster.Healthy && w.Standstill == nil {
+	if report.State == muster.Healthy && w.Freeze == nil {
 		d.dependencies.settle(d.bindingID(), d.wakeAll)
 	}
 	if len(d.unsure) == 0 {

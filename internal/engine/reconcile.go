@@ -112,7 +112,7 @@ func (p *pass) lookAgain(d time.Duration) {
 func (p *pass) deliver(ctx context.Context) error {
 	w := &p.workload
 	users := p.usersOf()
-	unwanted := w.Standstill != nil && w.Standstill.Unwanted && (len(users.bindings) == 0 || w.Standstill.Barred)
+	unwanted := w.Freeze.Unwanted() && (len(users.bindings) == 0 || w.Freeze.Bars())
 	if unwanted && p.stored == nil {
 		p.dependencies.arrived(p.key, nil, p.wakeAll)
 		p.over = true
@@ -140,7 +140,7 @@ func (p *pass) deliver(ctx context.Context) error {
 	d := &dispatch{pass: p, plan: planned, previous: previous, spec: p.specFor(reference, &planned, users), adopt: w.Adopt || users.adopt}
 	p.noteInterest(d)
 	// A dependency of a workload whose copies were preserved stays with them.
-	d.release = d.spec.PreserveResourcesOnDeletion && w.Standstill != nil && w.Standstill.Unwanted && !w.Standstill.Barred && len(planned.Holders) == 0
+	d.release = d.spec.PreserveResourcesOnDeletion && w.Freeze.Unwanted() && !w.Freeze.Bars() && len(planned.Holders) == 0
 	if unwanted && len(planned.Copies) == 0 && len(planned.Abandoned) == 0 {
 		return d.dissolve(ctx)
 	}
@@ -160,7 +160,7 @@ func (p *pass) carryOver() (*work.ResourceBinding, work.ObjectReference) {
 	reference.Recreated = !p.stored.Spec.PreserveResourcesOnDeletion
 	previous := *p.stored
 	previous.Status.AggregatedStatus, p.memo.copies = nil, nil
-	if standstill := p.workload.Standstill; standstill != nil && standstill.Unwanted {
+	if p.workload.Freeze.Unwanted() {
 		// The copies are those of an object that the user deleted, and nothing asks for new ones.
 		previous.Spec.Placed, previous.Spec.Leaving = work.Placed{}, p.stored.Spec.Named()
 	}
@@ -178,7 +178,7 @@ func (p *pass) specFor(reference work.ObjectReference, planned *desired.State, u
 		spec.Copies = &metav1.TypeMeta{APIVersion: w.Type.GroupVersion().String(), Kind: w.Type.Kind}
 	}
 	// Without a policy to say otherwise, a promise to keep the copies stands.
-	if w.Standstill != nil && w.Policy == nil || len(p.stored.Spec.RequiredBy) > 0 {
+	if w.Freeze != nil && w.Policy == nil || len(p.stored.Spec.RequiredBy) > 0 {
 		spec.PreserveResourcesOnDeletion = spec.PreserveResourcesOnDeletion || p.stored.Spec.PreserveResourcesOnDeletion
 	}
 	return spec
@@ -191,7 +191,7 @@ func (p *pass) noteInterest(d *dispatch) {
 		wholeFleet: d.plan.Refusal != nil || w.Failover != nil || w.Preference != nil,
 		needsRoom:  placement.NeedsCapacity(&w.Placement) && (p.memo.state != muster.Healthy || d.plan.Refusal != nil || !d.plan.RecheckAt.IsZero()),
 	}
-	if rules := w.Placement; w.Selects == nil && w.Standstill == nil {
+	if rules := w.Placement; w.Selects == nil && w.Freeze == nil {
 		p.interest.considers = func(c *workload.Cluster) bool { return placement.Considers(&rules, c) }
 	}
 	if !d.plan.RecheckAt.IsZero() {

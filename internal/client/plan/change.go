@@ -45,13 +45,13 @@ func (c change) describe() Workload {
 		Policy:    policyName(c.workload.Policy), PolicyBefore: policyName(c.binding.Spec.Policy),
 		Adopts: c.adopts(), Unknown: c.unknown, Copies: []Copy{}, Rollout: c.rollout,
 	}
-	switch standstill := c.workload.Standstill; {
+	switch freeze := c.workload.Freeze; {
 	case c.deleted:
 		w.Verdict = new(muster.Progressing.Because("Deleting", "the hub object is deleted"))
 	case c.unknown != "":
 		w.Policy = cmp.Or(w.Policy, w.PolicyBefore)
-	case standstill != nil && len(c.users) == 0:
-		w.Verdict = &standstill.Verdict
+	case freeze != nil && len(c.users) == 0:
+		w.Verdict = &freeze.Verdict
 	default:
 		w.Verdict, w.PassedOver = c.final.Verdict, c.first.PassedOver
 	}

@@ -101,27 +101,27 @@ func (w *world) look(key workload.Key) *outcome {
 
 // doubt holds a workload where it is if its placement rests on what the user may not read.
 func (w *world) doubt(o *outcome) {
-	holder, standstill := o.binding.Spec.Policy, o.workload.Standstill
+	holder, freeze := o.binding.Spec.Policy, o.workload.Freeze
 	hidden := map[string]bool{
 		"PropagationPolicy":        o.key.Namespace != "" && w.lists.hides(policy.PropagationPolicies, o.key.Namespace),
 		"ClusterPropagationPolicy": w.lists.hides(policy.ClusterPropagationPolicies, ""),
 	}
-	rendered := true
+	cause := workload.Deferred
 	switch {
 	case o.key.GroupKind != o.workload.Type.GroupKind() && w.lists.hides(kubefed.TypeConfigs, kubefed.SystemNamespace):
-		o.unknown, rendered = "you may not read its FederatedTypeConfig", false
+		o.unknown, cause = "you may not read its FederatedTypeConfig", workload.Blocked
 	case holder != nil && hidden[holder.Kind]:
 		o.unknown = "you may not read its " + holder.Kind
-	case w.blind && standstill == nil:
+	case w.blind && freeze == nil:
 		o.unknown = "you may not list the clusters"
 	default:
 		return
 	}
-	o.workload.Standstill = &workload.Standstill{Maintained: rendered, Verdict: muster.Unknown.Because("Hidden", "cannot be told")}
+	o.workload.Freeze = cause.Because(muster.Unknown.Because("Hidden", "cannot be told"))
 }
 
 func (w *world) decide(o *outcome) {
-	standstill := o.workload.Standstill
+	freeze := o.workload.Freeze
 	if o.deleted || !o.isWorkload() {
 		return
 	}
@@ -144,7 +144,7 @@ func (w *world) decide(o *outcome) {
 			o.unknown = "it goes by free capacity, which the hub gathers only once a policy needs it"
 		}
 	}
-	if tasks := o.first.Placed.GracefulEvictionTasks; standstill == nil && slices.ContainsFunc(tasks, drains) {
+	if tasks := o.first.Placed.GracefulEvictionTasks; freeze == nil && slices.ContainsFunc(tasks, drains) {
 		in.Previous.Placed = o.first.Placed
 		in.Previous.GracefulEvictionTasks = slices.DeleteFunc(slices.Clone(tasks), drains)
 		o.final = desired.For(in)
@@ -183,8 +183,8 @@ func (w *world) dependencies(o *outcome, recorded map[string][]workload.Key) (ke
 		return nil
 	}
 	kept := recorded[binding.ID(o.binding.Namespace, o.binding.Name)]
-	switch standstill := o.workload.Standstill; {
-	case standstill != nil && !standstill.Maintained, o.unknown != "" && o.workload.Policy == nil:
+	switch freeze := o.workload.Freeze; {
+	case freeze.StopsUpdates(), o.unknown != "" && o.workload.Policy == nil:
 		return kept
 	case !o.workload.PropagateDeps:
 		return nil
@@ -221,7 +221,7 @@ func (o *outcome) follow(user *outcome) bool {
 
 // isWorkload reports whether the object has a binding, or is to get one.
 func (o *outcome) isWorkload() bool {
-	return o.binding.Name != "" || len(o.users) > 0 || !o.deleted && (o.workload.Standstill == nil || !o.workload.Standstill.Unwanted)
+	return o.binding.Name != "" || len(o.users) > 0 || !o.deleted && !o.workload.Freeze.Unwanted()
 }
 
 // releases reports whether the copies that leave stay in their clusters.
@@ -229,9 +229,9 @@ func (o *outcome) releases() bool {
 	if o.deleted {
 		return o.workload.Preserve
 	}
-	standstill := o.workload.Standstill
+	freeze := o.workload.Freeze
 	preserve := o.binding.Spec.PreserveResourcesOnDeletion || slices.ContainsFunc(o.users, func(u *outcome) bool { return u.workload.Preserve })
-	return preserve && standstill != nil && standstill.Unwanted && !standstill.Barred && len(o.final.Holders) == 0
+	return preserve && freeze.Unwanted() && !freeze.Bars() && len(o.final.Holders) == 0
 }
 
 func (o *outcome) adopts() bool {

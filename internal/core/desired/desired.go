@@ -73,24 +73,24 @@ type Copy struct {
 func For(in Input) State {
 	w, template := in.Workload, delivery.Decode(in.Workload.Template)
 	demand, err := in.Kind.Demand(template)
-	standstill := w.Standstill
+	freeze := w.Freeze
 	if err != nil {
-		standstill = &workload.Standstill{Verdict: muster.Degraded.Because("RuleFailed", "%s", err)}
+		freeze = workload.Undecided.Because(muster.Degraded.Because("RuleFailed", "%s", err))
 	}
 
 	s := State{Once: in.Kind.RunsOnce() && !restartsAlways(template)}
 	if demand != nil {
 		s.Replicas = &demand.Replicas
 	}
-	if standstill == nil {
+	if freeze == nil {
 		s.Decision = placement.Place(in.placementInput(template, demand, s.Once))
 		s.Verdict = s.Refusal
 	} else {
 		s.Decision = placement.Keep(in.Previous.Placed, in.Fleet)
 	}
-	s.addCopies(in, newRenderer(in, template, demand, s.Divided), standstill)
-	if standstill != nil && (len(s.Copies) == 0 || standstill.State == muster.Degraded || standstill.Overdue || s.sharesAreStale(in)) {
-		s.Verdict = &standstill.Verdict
+	s.addCopies(in, newRenderer(in, template, demand, s.Divided), freeze)
+	if freeze != nil && (len(s.Copies) == 0 || freeze.OutranksCopies() || s.sharesAreStale(in)) {
+		s.Verdict = &freeze.Verdict
 	}
 
 	for _, name := range in.Previous.Named() {
@@ -119,12 +119,12 @@ func Find(fleet []*workload.Cluster, name string) *workload.Cluster {
 	return fleet[at]
 }
 
-func (s *State) addCopies(in Input, renderer *renderer, standstill *workload.Standstill) {
+func (s *State) addCopies(in Input, renderer *renderer, freeze *workload.Freeze) {
 	holders := map[string]placement.Holder{}
 	for _, holder := range s.Holders {
 		holders[holder.Cluster] = holder
 	}
-	barred := standstill != nil && standstill.Barred
+	barred := freeze.Bars()
 	for _, name := range in.RequiredIn {
 		if c := Find(in.Fleet, name); c != nil && !c.Evacuating && (!barred || slices.Contains(in.Previous.RequiredIn, name)) {
 			s.RequiredIn = append(s.RequiredIn, name)
@@ -138,8 +138,8 @@ func (s *State) addCopies(in Input, renderer *renderer, standstill *workload.Sta
 		switch {
 		case in.Workload.Suspension.Covers(name):
 			wanted.Suspended = "the policy suspends dispatching"
-		case standstill != nil && !standstill.Maintained && (barred || !slices.Contains(s.RequiredIn, name)):
-			wanted.Suspended = standstill.Message
+		case freeze.StopsUpdates() && (barred || !slices.Contains(s.RequiredIn, name)):
+			wanted.Suspended = freeze.Message
 		}
 		s.Copies = append(s.Copies, wanted)
 	}

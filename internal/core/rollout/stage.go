@@ -115,8 +115,8 @@ func Stage(in Input) *Staging {
 
 // nothingToWrite reports whether a workload has no cluster, or stands still. What it asks for is then no revision.
 func nothingToWrite(in *Input) bool {
-	standstill := in.Workload.Standstill
-	return len(in.Desired.Copies) == 0 || standstill != nil && !standstill.Maintained && (standstill.Barred || len(in.Desired.RequiredIn) == 0)
+	freeze := in.Workload.Freeze
+	return len(in.Desired.Copies) == 0 || freeze.StopsUpdates() && (freeze.Bars() || len(in.Desired.RequiredIn) == 0)
 }
 
 // recognize reports whether content is the present revision. If it differs only where no cluster can tell, it takes that one's place.

@@ -8,7 +8,6 @@ import (
 
 	"muster.dev/muster/api/karmada/policy"
 	"muster.dev/muster/api/karmada/work"
-	"muster.dev/muster/api/muster"
 )
 
 // Workload is what a user asks for with one hub object, in either dialect.
@@ -22,8 +21,8 @@ type Workload struct {
 	// Overrides are the rules that change it for some clusters, in order.
 	Overrides []Override
 
-	// Standstill is set when nothing decides where the workload goes. Its copies then stay where they are.
-	Standstill *Standstill
+	// Freeze is set when nothing decides where the workload goes. Its copies then stay where they are.
+	Freeze *Freeze
 	// Policy, Placement and Failover come from a propagation policy.
 	Policy    *work.PolicyReference
 	Placement policy.Placement
@@ -48,20 +47,4 @@ type Workload struct {
 	Cascade bool
 	// PropagateDeps has the objects that the template names follow it.
 	PropagateDeps bool
-}
-
-// Standstill says why a workload's placement does not change.
-type Standstill struct {
-	// Verdict is the workload's while it has no copy, and if Degraded, also while it has.
-	muster.Verdict
-	// Unwanted is true for an object that nobody asks to deliver. It gets a binding only as a dependency.
-	Unwanted bool
-	// Barred is true for an object that must not be sent anywhere, not even as a dependency.
-	Barred bool
-	// Overdue is true when the placement that stands may not be the one asked for, so that Verdict is the workload's whatever its copies say.
-	Overdue bool
-	// Unread is true while something that the workload depends on is still being read. Nothing else in the workload is then set.
-	Unread bool
-	// Maintained is true when the copies are still kept in step with the hub object.
-	Maintained bool
 }

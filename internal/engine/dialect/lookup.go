@@ -43,7 +43,7 @@ func Look(h *hubcache.Hub, d Dialect, key workload.Key, binding *work.ResourceBi
 			}
 		}
 	}
-	return object, w, known && (w.Standstill == nil || !w.Standstill.Unread)
+	return object, w, known && (w.Freeze == nil || w.Freeze.Cause != workload.Unread)
 }
 
 // Deliverable returns the hub objects that meet a dependency of user and may follow it, by name.
@@ -66,7 +66,7 @@ func Deliverable(h *hubcache.Hub, dialects []Dialect, user workload.Key, depende
 		if object.Key() == user || Owner(dialects, gvk.GroupKind()) != d {
 			continue
 		}
-		if standstill := d.Resolve(object, nil).Standstill; standstill == nil || !standstill.Barred {
+		if !d.Resolve(object, nil).Freeze.Bars() {
 			keys = append(keys, object.Key())
 		}
 	}

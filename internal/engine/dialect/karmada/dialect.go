@@ -63,7 +63,7 @@ func (*Dialect) Finalizer() string { return "" }
 
 // Status implements dialect.Dialect.
 func (d *Dialect) Status(found dialect.Findings) (json.RawMessage, error) {
-	if standstill := found.Workload.Standstill; standstill != nil && standstill.Reason == neverPropagated {
+	if freeze := found.Workload.Freeze; freeze != nil && freeze.Reason == neverPropagated {
 		return nil, nil
 	}
 	gvk, object := found.Object.Type.GroupVersionKind, found.Object.Decode()

@@ -9,7 +9,7 @@ import (
 )
 
 // An API server without muster's admission can hold invalid policies. Ignoring one would hand its objects to another
-// policy, or deliver them without their overrides, so it keeps what it selects and brings that to a standstill.
+// policy, or deliver them without their overrides, so it keeps what it selects and freezes that.
 
 func keepPolicy(object *policy.PropagationPolicy) (*Policy, error) {
 	p, invalid := NewPolicy(object)

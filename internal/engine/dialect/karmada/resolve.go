@@ -41,21 +41,16 @@ func (d *Dialect) Resolve(object *hubcache.Object, binding *work.ResourceBinding
 	p := Select(s, holder, d.policies.reaching(object.Namespace))
 	if why := d.whyNotPropagated(object); why != "" {
 		// Only a policy that asks for the object by name hears why it stays.
-		w.Standstill = &workload.Standstill{
-			Verdict: muster.Degraded.Because(neverPropagated, "%s", why), Barred: true, Unwanted: p == nil || p.match(s) != byName,
-		}
+		w.Freeze = bar(p != nil && p.match(s) == byName, muster.Degraded.Because(neverPropagated, "%s", why))
 		return w
 	}
 	if p == nil {
-		w.Standstill = &workload.Standstill{
-			Verdict:  muster.Suspended.Because("NoPolicy", "no policy selects it, so its copies stay as they are"),
-			Unwanted: true,
-		}
+		w.Freeze = workload.Unselected.Because(muster.Suspended.Because("NoPolicy", "no policy selects it, so its copies stay as they are"))
 	} else {
 		d.apply(p, object, binding, &w)
 	}
 	if err := firstInvalid(p, overrides); err != nil {
-		w.Standstill = &workload.Standstill{Verdict: muster.Degraded.Because("InvalidPolicy", "%s", err), Barred: true, Unwanted: p == nil}
+		w.Freeze = bar(p != nil, muster.Degraded.Because("InvalidPolicy", "%s", err))
 	}
 	switch object.Annotations[conflictResolutionAnnotation] {
 	case "overwrite":
@@ -66,6 +61,13 @@ func (d *Dialect) Resolve(object *hubcache.Object, binding *work.ResourceBinding
 	return w
 }
 
+func bar(selected bool, why muster.Verdict) *workload.Freeze {
+	if selected {
+		return workload.Barred.Because(why)
+	}
+	return workload.BarredUnselected.Because(why)
+}
+
 func (d *Dialect) apply(p *Policy, object *hubcache.Object, binding *work.ResourceBinding, w *workload.Workload) {
 	spec := &p.Spec
 	w.Policy, w.Placement, w.Failover, w.Suspension = new(p.PolicyReference), spec.Placement, spec.Failover, spec.Suspension
@@ -74,12 +76,12 @@ func (d *Dialect) apply(p *Policy, object *hubcache.Object, binding *work.Resour
 	w.Source = p.versionFor(subject(object), w.Source)
 
 	if missing := d.missingOverride(p, object.Namespace); missing != "" {
-		w.Standstill = &workload.Standstill{Verdict: muster.Progressing.Because("WaitingForOverrides",
-			"%s %s depends on the override policy %s, which does not exist", p.Kind, p.Name, missing)}
+		w.Freeze = workload.Blocked.Because(muster.Progressing.Because("WaitingForOverrides",
+			"%s %s depends on the override policy %s, which does not exist", p.Kind, p.Name, missing))
 	} else if p.defers(object, binding) {
 		w.Policy.Deferred = true
-		w.Standstill = &workload.Standstill{Maintained: true, Verdict: muster.Suspended.Because("WaitingForEdit",
-			"%s %s is Lazy, and takes effect when the object next changes", p.Kind, p.Name)}
+		w.Freeze = workload.Deferred.Because(muster.Suspended.Because("WaitingForEdit",
+			"%s %s is Lazy, and takes effect when the object next changes", p.Kind, p.Name))
 	}
 }
 

@@ -115,7 +115,7 @@ func (d *Dialect) Resolve(object *hubcache.Object, binding *work.ResourceBinding
 	if object.Namespace != "" {
 		limit, known := d.Hub.Get(namespaceKind, object.Namespace, object.Namespace)
 		if !known {
-			return workload.Workload{Source: facts.Kind, Standstill: &workload.Standstill{Unread: true}}
+			return workload.Workload{Source: facts.Kind, Freeze: &workload.Freeze{Cause: workload.Unread}}
 		}
 		if limit != nil {
 			facts.Namespace, _ = decode(limit) // one that cannot be read counts as none, and says so itself
@@ -125,7 +125,7 @@ func (d *Dialect) Resolve(object *hubcache.Object, binding *work.ResourceBinding
 	var err error
 	if facts.Object, err = decode(object); err != nil {
 		facts.Object = &federated.Object{ObjectMeta: object.ObjectMeta}
-		return withStandstill(Translate(facts), muster.Degraded.Because(reasonInvalid, "%s", err))
+		return freeze(Translate(facts), muster.Degraded.Because(reasonInvalid, "%s", err))
 	}
 	return Translate(facts)
 }

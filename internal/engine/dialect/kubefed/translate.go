@@ -56,8 +56,8 @@ func Translate(f Facts) workload.Workload {
 	w.Cascade = isNamespace && !isDefault
 
 	if f.Type == nil || f.Type.Propagation != kubefed.Enabled {
-		w = withStandstill(w, muster.Suspended.Because("TypeDisabled", "no FederatedTypeConfig enables %s, so its copies stay as they are", f.Kind.Kind))
-		w.Preserve, w.Standstill.Unwanted = true, true
+		w = freeze(w, muster.Suspended.Because("TypeDisabled", "no FederatedTypeConfig enables %s, so its copies stay as they are", f.Kind.Kind))
+		w.Preserve, w.Freeze.Cause = true, workload.Disabled
 		return w
 	}
 	ok, why := render.Propagates(workload.KeyOf(template), template)
@@ -67,15 +67,15 @@ func Translate(f Facts) workload.Workload {
 		ok = true
 	}
 	if !ok {
-		w = withStandstill(w, muster.Degraded.Because("NeverPropagated", "%s", why))
-		w.Standstill.Barred = true
+		w = freeze(w, muster.Degraded.Because("NeverPropagated", "%s", why))
+		w.Freeze.Cause = workload.Barred
 		return w
 	}
 	if len(errs) > 0 {
-		return withStandstill(w, muster.Degraded.Because(reasonInvalid, "%s", errs.ToAggregate()))
+		return freeze(w, muster.Degraded.Because(reasonInvalid, "%s", errs.ToAggregate()))
 	}
 	if _, errs := f.Settings.Validate(); len(errs) > 0 {
-		return withStandstill(w, muster.Degraded.Because("InvalidKubeFedConfig", "the KubeFedConfig: %s", errs.ToAggregate()))
+		return freeze(w, muster.Degraded.Because("InvalidKubeFedConfig", "the KubeFedConfig: %s", errs.ToAggregate()))
 	}
 	return f.place(w, isNamespace)
 }
@@ -91,9 +91,9 @@ func (f Facts) target() schema.GroupVersionKind {
 	return f.Kind
 }
 
-// withStandstill returns the workload with its copies left as they are.
-func withStandstill(w workload.Workload, why muster.Verdict) workload.Workload {
-	w.Standstill, w.Selects, w.Preference = &workload.Standstill{Verdict: why, Overdue: true}, nil, nil
+// freeze returns the workload with its copies left as they are.
+func freeze(w workload.Workload, why muster.Verdict) workload.Workload {
+	w.Freeze, w.Selects, w.Preference = workload.Undecided.Because(why), nil, nil
 	return w
 }
 
@@ -107,11 +107,11 @@ func (f Facts) place(w workload.Workload, isNamespace bool) workload.Workload {
 	var err error
 	if object.Namespace != "" && !isNamespace {
 		if f.Namespace == nil || f.Namespace.DeletionTimestamp != nil {
-			return withStandstill(w, muster.Missing.Because("NamespaceNotFederated",
+			return freeze(w, muster.Missing.Because("NamespaceNotFederated",
 				"its namespace has no FederatedNamespace; `muster federate namespace %s` makes one", object.Namespace))
 		}
 		if limit, err = selectorOf(f.Namespace.Spec.Placement); err != nil {
-			return withStandstill(w, muster.Degraded.Because(reasonPlacement, "the FederatedNamespace's clusterSelector: %s", err))
+			return freeze(w, muster.Degraded.Because(reasonPlacement, "the FederatedNamespace's clusterSelector: %s", err))
 		}
 	}
 
@@ -121,7 +121,7 @@ func (f Facts) place(w workload.Workload, isNamespace bool) workload.Workload {
 	}
 	if preference != nil {
 		if _, errs := preference.Validate(); len(errs) > 0 {
-			return withStandstill(w, muster.Degraded.Because(reasonPlacement, "its ReplicaSchedulingPreference: %s", errs.ToAggregate()))
+			return freeze(w, muster.Degraded.Because(reasonPlacement, "its ReplicaSchedulingPreference: %s", errs.ToAggregate()))
 		}
 		w.Preference = preferenceOf(preference, object.Spec.Overrides)
 		if !preference.IntersectWithClusterSelector {
@@ -132,16 +132,16 @@ func (f Facts) place(w workload.Workload, isNamespace bool) workload.Workload {
 	}
 	own, err := selectorOf(placement)
 	if err != nil {
-		return withStandstill(w, muster.Degraded.Because(reasonPlacement, "spec.placement.clusterSelector: %s", err))
+		return freeze(w, muster.Degraded.Because(reasonPlacement, "spec.placement.clusterSelector: %s", err))
 	}
 
 	// A preference that comes or goes is no request to delete every copy.
 	nowhere := !slices.ContainsFunc(f.Fleet, own)
 	switch {
 	case nowhere && preference != nil:
-		return withStandstill(w, muster.Missing.Because("NoTarget", "its ReplicaSchedulingPreference has no cluster to choose from, so any copies stay as they are"))
+		return freeze(w, muster.Missing.Because("NoTarget", "its ReplicaSchedulingPreference has no cluster to choose from, so any copies stay as they are"))
 	case nowhere && f.lostPreference():
-		return withStandstill(w, muster.Suspended.Because("PreferenceDeleted",
+		return freeze(w, muster.Suspended.Because("PreferenceDeleted",
 			"its ReplicaSchedulingPreference is gone and its own placement chooses no cluster, so its copies stay until spec.placement is set"))
 	}
 	w.Selects = func(c *workload.Cluster) bool { return own(c) && limit(c) }

@@ -41,7 +41,7 @@ func deployment(t *testing.T, spec string) Facts {
 	}
 }
 
-func planOf(f Facts) desired.Plan {
+func planOf(f Facts) desired.State {
 	w := Translate(f)
 	in := desired.Input{
 		Workload: &w, Kind: kinds.Default().For(w.Type, nil), Fleet: f.Fleet, Now: time.Unix(1e9, 0),
@@ -50,12 +50,12 @@ func planOf(f Facts) desired.Plan {
 	if f.Binding != nil {
 		in.Previous = f.Binding.Spec
 	}
-	return desired.Make(in)
+	return desired.For(in)
 }
 
-func shares(p desired.Plan) string {
+func shares(p desired.State) string {
 	var all []string
-	for _, stop := range p.Stops {
+	for _, stop := range p.Copies {
 		all = append(all, fmt.Sprintf("%s:%d", stop.Cluster, *stop.Manifest.Replicas))
 	}
 	return strings.Join(all, " ")
@@ -111,7 +111,7 @@ func TestATakeOverKeepsKubeFedsDivision(t *testing.T) {
 		w, previous := Translate(f), work.Spec{}
 		// The members have yet to answer, and then to have their copies adopted.
 		for _, presence := range []muster.Presence{muster.PresenceUnknown, muster.Present} {
-			p := desired.Make(desired.Input{
+			p := desired.For(desired.Input{
 				Workload: &w, Kind: kinds.Default().For(w.Type, nil), Fleet: f.Fleet, Now: time.Unix(1e9, 0), Previous: previous,
 				Presence: func(string) muster.Presence { return presence }, Copies: map[string]placement.Copy{"a": {}, "b": {}, "c": {}},
 			})
@@ -156,7 +156,7 @@ func TestATemplateChoosesNoOtherObject(t *testing.T) {
 	}
 	p := planOf(deployment(t, `placement: {clusters: [{name: a}]},
  overrides: [{clusterName: a, clusterOverrides: [{path: /metadata, value: {name: web, namespace: z}}]}]`))
-	if p.Stops[0].Err == nil {
-		t.Errorf("an override moved it: %s", p.Stops[0].Manifest.JSON)
+	if p.Copies[0].Err == nil {
+		t.Errorf("an override moved it: %s", p.Copies[0].Manifest.JSON)
 	}
 }

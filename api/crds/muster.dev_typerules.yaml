@@ -134,6 +134,10 @@ spec:
                       check has none of its own.
                     type: string
                 type: object
+              holdsData:
+                description: HoldsData says that deleting one of these objects loses
+                  data, so that muster deletes a copy only when asked to.
+                type: boolean
               inert:
                 description: Inert says that nothing reports on these objects, so
                   they are Healthy once applied. It excludes health.

@@ -156,6 +156,20 @@ spec:
                       More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
                     type: string
                 type: object
+              deleteOptions:
+                description: DeleteOptions are those that a deleted federated object
+                  asked for.
+                properties:
+                  gracePeriodSeconds:
+                    description: GracePeriodSeconds is the time that a copy has to
+                      end.
+                    format: int64
+                    type: integer
+                  propagationPolicy:
+                    description: PropagationPolicy is Orphan, Foreground or, by default,
+                      Background.
+                    type: string
+                type: object
               divided:
                 description: Divided is true when the targets share the replicas.
                 type: boolean
@@ -220,6 +234,11 @@ spec:
                 items:
                   type: string
                 type: array
+              listed:
+                description: Listed names the clusters in a FederatedNamespace's placement.clusters.
+                items:
+                  type: string
+                type: array
               placementDigest:
                 description: PlacementDigest identifies the rules that the targets
                   were chosen by.
@@ -246,6 +265,27 @@ spec:
                 description: PreserveResourcesOnDeletion keeps the copies when the
                   hub object is deleted.
                 type: boolean
+              pruneRetained:
+                description: PruneRetained has implied removals take data too.
+                type: boolean
+              removalRequests:
+                description: RemovalRequests are the removals that were asked for.
+                  Any other is implied, unless the hub object is deleted.
+                items:
+                  description: RemovalRequest records that a copy's removal was asked
+                    for, until it is gone or wanted again.
+                  properties:
+                    cause:
+                      description: Cause is Deletion, PreservingDeletion, Prune, Placement
+                        or Purge.
+                      type: string
+                    cluster:
+                      type: string
+                  required:
+                  - cause
+                  - cluster
+                  type: object
+                type: array
               replicas:
                 description: Replicas is the number that the hub object asks for.
                 format: int32
@@ -317,6 +357,30 @@ spec:
                 - kind
                 - name
                 type: object
+              retained:
+                description: Retained are the copies that stay in clusters which are
+                  no longer targets.
+                items:
+                  description: RetainedCopy is one that an implied removal has spared.
+                    It keeps its marks, and is neither updated nor put back.
+                  properties:
+                    cluster:
+                      type: string
+                    message:
+                      description: Message is the reason for a person to read.
+                      type: string
+                    reason:
+                      description: Reason is HoldsData, InUse, PurgeNever or VersionNotServed.
+                      type: string
+                    usedBy:
+                      description: UsedBy is the binding of the copy that uses this
+                        one, as "namespace/name", if it has one.
+                      type: string
+                  required:
+                  - cluster
+                  - reason
+                  type: object
+                type: array
               retiredCompletions:
                 description: RetiredCompletions are those of a divided Job that ended
                   in clusters which have since left the fleet.

@@ -33,6 +33,18 @@ const (
 // BindingFinalizer keeps a binding until the engine lets it go.
 const BindingFinalizer = "muster.dev/copies"
 
+// What users and the hub say about the removal of copies.
+const (
+	// PruneRetainedAnnotation set to "true" on a propagation policy or a federated object has implied removals take data too.
+	PruneRetainedAnnotation = "muster.dev/prune-retained"
+	// PruneAnnotation on a binding lists with commas the clusters whose retained copy is to be deleted. The engine takes it off.
+	PruneAnnotation = "muster.dev/prune"
+	// DeletionAnnotation on a binding is the explicit option that a hub object was deleted with, as "UID/Orphan" or "UID/Foreground".
+	DeletionAnnotation = "muster.dev/deletion"
+	// CollectedAnnotation on a binding holds the UID of a hub object whose foreground deletion waits only for its copies.
+	CollectedAnnotation = "muster.dev/collected"
+)
+
 // EvacuateAnnotation set to "true" on a Cluster or KubeFedCluster has the engine delete every copy in that member.
 const EvacuateAnnotation = "muster.dev/evacuate"
 

@@ -34,6 +34,8 @@ type TypeRuleSpec struct {
 	// Finished is an expression that is true once an object has ended, well or badly.
 	// It marks the kind as work that runs to completion, which muster runs only once.
 	Finished string `json:"finished,omitempty"`
+	// HoldsData says that deleting one of these objects loses data, so that muster deletes a copy only when asked to.
+	HoldsData bool `json:"holdsData,omitempty"`
 	// ReplicasPath is the field that holds the wanted replicas, such as ".spec.replicas". With it they can be divided.
 	ReplicasPath string `json:"replicasPath,omitempty"`
 	// PodTemplatePath is the field that holds the pod template, such as ".spec.template".

@@ -93,8 +93,18 @@ type Spec struct {
 	Rollout *Rollout `json:"rollout,omitempty"`
 	// Leaving names the clusters that are no longer targets and may still hold a copy.
 	Leaving []string `json:"leaving,omitempty"`
+	// Retained are the copies that stay in clusters which are no longer targets.
+	Retained []RetainedCopy `json:"retained,omitempty"`
+	// RemovalRequests are the removals that were asked for. Any other is implied, unless the hub object is deleted.
+	RemovalRequests []RemovalRequest `json:"removalRequests,omitempty"`
+	// Listed names the clusters in a FederatedNamespace's placement.clusters.
+	Listed []string `json:"listed,omitempty"`
+	// PruneRetained has implied removals take data too.
+	PruneRetained bool `json:"pruneRetained,omitempty"`
 	// PreserveResourcesOnDeletion keeps the copies when the hub object is deleted.
 	PreserveResourcesOnDeletion bool `json:"preserveResourcesOnDeletion,omitempty"`
+	// DeleteOptions are those that a deleted federated object asked for.
+	DeleteOptions *DeleteOptions `json:"deleteOptions,omitempty"`
 }
 
 // Named returns every cluster that may hold a copy, by name.
@@ -106,6 +116,9 @@ func (s *Spec) Named() []string {
 	for _, task := range s.GracefulEvictionTasks {
 		names = append(names, task.FromCluster)
 	}
+	for _, retained := range s.Retained {
+		names = append(names, retained.Cluster)
+	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
@@ -113,7 +126,7 @@ func (s *Spec) Named() []string {
 // Names reports whether a cluster is among those that Named returns.
 func (s *Spec) Names(cluster string) bool {
 	return slices.ContainsFunc(s.Clusters, func(target TargetCluster) bool { return target.Name == cluster }) ||
-		slices.Contains(s.RequiredIn, cluster) || slices.Contains(s.Leaving, cluster) ||
+		slices.Contains(s.RequiredIn, cluster) || slices.Contains(s.Leaving, cluster) || s.RetainedIn(cluster) != nil ||
 		slices.ContainsFunc(s.GracefulEvictionTasks, func(task EvictionTask) bool { return task.FromCluster == cluster })
 }
 

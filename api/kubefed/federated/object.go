@@ -22,6 +22,8 @@ const (
 	Finalizer = "kubefed.io/sync-controller"
 	// OrphanAnnotation, set to "true" on a federated object, keeps its copies when it is deleted.
 	OrphanAnnotation = "kubefed.io/orphan"
+	// DeleteOptionAnnotation on a federated object holds, as JSON, the options that its copies are deleted with.
+	DeleteOptionAnnotation = "kubefed.io/deleteoption"
 	// ManagedLabel is "true" on every copy.
 	ManagedLabel = "kubefed.io/managed"
 )

@@ -40,8 +40,8 @@ var builtIns = named(builtInName, map[schema.GroupKind]*Rule{
 
 	{Kind: "Service"}: {judge: judgeService},
 	{Group: "networking.k8s.io", Kind: "Ingress"}: {judge: judgeLoadBalancer, dependencies: ingressDependencies},
-	{Kind: "PersistentVolumeClaim"}:               {judge: byPhase(claimPhases)},
-	{Kind: "PersistentVolume"}:                    {judge: byPhase(volumePhases)},
+	{Kind: "PersistentVolumeClaim"}:               {judge: byPhase(claimPhases), holdsData: true},
+	{Kind: "PersistentVolume"}:                    {judge: byPhase(volumePhases), holdsData: true},
 	{Kind: "Namespace"}:                           {judge: byPhase(namespacePhases)},
 	{Kind: "ResourceQuota"}:                       {judge: judgeQuota},
 

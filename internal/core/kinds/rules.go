@@ -26,6 +26,8 @@ type Rule struct {
 	count    func(*subject) (*muster.Replicas, error)
 	finished func(*subject) (bool, error)
 
+	holdsData bool
+
 	replicasPath []string
 	podSpecPath  []string
 	podSelector  func(fields) labels.Selector

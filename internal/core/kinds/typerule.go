@@ -24,7 +24,8 @@ func FromTypeRule(typeRule *muster.TypeRule) (*Rule, error) {
 func compileTypeRule(name string, spec *muster.TypeRuleSpec) (*Rule, error) {
 	c := &compiler{}
 	c.checkTargets(spec.Targets)
-	rule := &Rule{name: name, targets: spec.Targets, inert: spec.Inert, replicasPath: c.path("spec.replicasPath", spec.ReplicasPath)}
+	rule := &Rule{name: name, targets: spec.Targets, inert: spec.Inert, holdsData: spec.HoldsData}
+	rule.replicasPath = c.path("spec.replicasPath", spec.ReplicasPath)
 	if template := c.path("spec.podTemplatePath", spec.PodTemplatePath); template != nil {
 		rule.podSpecPath = slices.Concat(template, []string{"spec"})
 	}

@@ -5,6 +5,7 @@ metadata:
 spec:
   targets:
   - {group: postgresql.cnpg.io, kinds: [Cluster]}
+  holdsData: true
   podSelector: "{'cnpg.io/cluster': metadata.name}"
   counters:
     desired: spec.?instances.orValue(1)

@@ -15,3 +15,12 @@ spec:
       reason: NotReady
       message: status.condition('NotReady').message
     - {when: "status.isFalse('Ready')", state: Degraded}
+---
+apiVersion: muster.dev/v1alpha1
+kind: TypeRule
+metadata:
+  name: strimzi-data
+spec:
+  targets:
+  - {group: kafka.strimzi.io, kinds: [Kafka, KafkaNodePool, KafkaTopic]}
+  holdsData: true

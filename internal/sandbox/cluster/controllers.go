@@ -31,6 +31,7 @@ import (
 	"k8s.io/kubernetes/pkg/controller/resourcequota"
 	"k8s.io/kubernetes/pkg/controller/serviceaccount"
 	"k8s.io/kubernetes/pkg/controller/statefulset"
+	"k8s.io/kubernetes/pkg/controller/tainteviction"
 	quotainstall "k8s.io/kubernetes/pkg/quota/v1/install"
 
 	"muster.dev/muster/internal/sandbox/nodes"
@@ -59,6 +60,7 @@ func newControllers(ctx context.Context, client kubernetes.Interface, config *re
 		c.addWorkloads(ctx),
 		c.addDisruption(ctx),
 		c.addQuota(ctx),
+		c.addTaintEviction(ctx),
 	)
 	if err != nil {
 		return nil, err
@@ -100,6 +102,19 @@ func (c *controllers) addWorkloads(ctx context.Context) error {
 		c.add(job.NewController(ctx, c.client, pods, batch.Jobs(), nil, nil)),
 		c.add(cronjob.NewControllerV2(ctx, batch.Jobs(), batch.CronJobs(), c.client)),
 	)
+}
+
+func (c *controllers) addTaintEviction(ctx context.Context) error {
+	core := c.informers.Core().V1()
+	if err := controller.AddPodNodeNameIndexer(core.Pods().Informer()); err != nil {
+		return err
+	}
+	eviction, err := tainteviction.New(ctx, c.client, core.Pods(), core.Nodes(), "taint-eviction-controller")
+	if err != nil {
+		return err
+	}
+	c.loops = append(c.loops, func(ctx context.Context, _ int) { eviction.Run(ctx) })
+	return nil
 }
 
 func (c *controllers) addDisruption(ctx context.Context) error {

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/distribution/reference"
-	corev1 "k8s.io/api/core/v1"
 )
 
 // The annotations that steer a pod. They may stand on the pod, its namespace or its node, and the last of these wins.
@@ -21,6 +20,10 @@ const (
 	runForAnnotation     = "sandbox.muster.dev/run-for"
 	exitCodeAnnotation   = "sandbox.muster.dev/exit-code"
 	oomKillAnnotation    = "sandbox.muster.dev/oom-kill"
+	crashesAnnotation    = "sandbox.muster.dev/crashes"
+	liveAnnotation       = "sandbox.muster.dev/live"
+	evictAfterAnnotation = "sandbox.muster.dev/evict-after"
+	messageAnnotation    = "sandbox.muster.dev/termination-message"
 )
 
 // forever is longer than any sandbox runs, and short enough to add to.
@@ -44,6 +47,9 @@ type run struct {
 	oomKilled bool
 }
 
+// killed is how a container ends when the kubelet has to kill it.
+var killed = run{exitCode: 137}
+
 // steer lays the annotations over what the container's command would do.
 func (s steering) steer(r run) run {
 	if code, err := strconv.ParseUint(s[exitCodeAnnotation], 10, 8); err == nil {
@@ -56,6 +62,12 @@ func (s steering) steer(r run) run {
 		r.lasts = d
 	}
 	return r
+}
+
+// recovered says whether a container that has ended this many times has had all the crashes that it was to have.
+func (s steering) recovered(ended int32) bool {
+	crashes, err := strconv.ParseInt(s[crashesAnnotation], 10, 32)
+	return err == nil && int64(ended) >= crashes
 }
 
 var (
@@ -108,17 +120,10 @@ func sleepTime(argument string) time.Duration {
 	return forever
 }
 
-var absentImagePattern = regexp.MustCompile(`does-?not-?exist|non-?existent|no-?such|typo`)
+// absentPattern matches the names of images and the paths of pages that are not there.
+var absentPattern = regexp.MustCompile(`does-?not-?exist|non-?existent|no-?such|typo`)
 
 // canPull takes every image to exist unless its name says otherwise.
 func (s steering) canPull(image reference.Named) bool {
-	return s[pullAnnotation] != "fail" && !absentImagePattern.MatchString(image.String())
-}
-
-// probeFailure says whether a readiness probe fails, and with what output.
-func (s steering) probeFailure(probe *corev1.Probe) (output string, fails bool) {
-	if probe != nil && probe.Exec != nil {
-		return "", s[readyAnnotation] == "false" || s[readyAnnotation] != "true" && interpret(probe.Exec.Command, false).exitCode != 0
-	}
-	return "HTTP probe failed with statuscode: 503", s[readyAnnotation] == "false"
+	return s[pullAnnotation] != "fail" && !absentPattern.MatchString(image.String())
 }

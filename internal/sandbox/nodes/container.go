@@ -3,6 +3,7 @@ package nodes
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/distribution/reference"
@@ -15,6 +16,9 @@ const (
 	imagePullBackOff = "ImagePullBackOff"
 	crashLoopBackOff = "CrashLoopBackOff"
 )
+
+// backOffReset is how long a container must have run for the kubelet to forget its earlier failures.
+const backOffReset = 10 * time.Minute
 
 // container is one container of a pod.
 type container struct {
@@ -62,6 +66,9 @@ func (s *step) plan(c container) run {
 	if c.init {
 		return r
 	}
+	if s.steering.recovered(c.status.RestartCount) {
+		return interpret(nil, server)
+	}
 	return s.steering.steer(r)
 }
 
@@ -81,29 +88,65 @@ func (s *step) advance(c container) {
 	if c.status.State.Waiting != nil && !s.backsOff(c, plan) {
 		s.start(c)
 	}
-	if running := c.status.State.Running; running != nil {
-		if s.elapsed(running.StartedAt.Time, plan.lasts) {
-			s.terminate(c, plan)
-		} else {
-			c.status.Ready = s.probe(c)
-		}
+	if c.status.State.Running != nil {
+		s.supervise(c, s.plan(c)) // a new run may have another plan
 	}
+}
+
+// supervise ends a running container whose time has come, and probes any other.
+func (s *step) supervise(c container, plan run) {
+	if s.failsPostStart(c) {
+		s.notify(c.fieldPath(), corev1.EventTypeWarning, "FailedPostStartHook", "PostStartHook failed")
+		s.kill(c, "FailedPostStartHook")
+		return
+	}
+	if s.elapsed(c.status.State.Running.StartedAt.Time, plan.lasts) {
+		s.terminate(c, plan)
+		return
+	}
+	fatal, fails := s.fatalProbe(c)
+	if fails && s.exhausts(c, fatal) {
+		s.kill(c, fmt.Sprintf("Container %s failed %s probe, will be restarted", c.spec.Name, strings.ToLower(fatal.kind)))
+		return
+	}
+	started := fatal.kind != startupProbe
+	c.status.Started = &started
+	c.status.Ready = started && s.isReady(c)
+}
+
+func (s *step) failsPostStart(c container) bool {
+	hooks := c.spec.Lifecycle
+	if hooks == nil || hooks.PostStart == nil || hooks.PostStart.Exec == nil {
+		return false
+	}
+	return interpret(hooks.PostStart.Exec.Command, false).exitCode != 0
+}
+
+// mended says whether the container's next run will go otherwise than the one that ended with last.
+func (s *step) mended(c container, plan run, last *corev1.ContainerStateTerminated) bool {
+	if c.status.Image != c.spec.Image {
+		return true
+	}
+	if _, fails := s.fatalProbe(c); fails || s.failsPostStart(c) {
+		return false
+	}
+	return plan.lasts == forever || plan.exitCode != last.ExitCode
 }
 
 // backsOff holds a restart back as the kubelet does: not the first, then 10 s, doubling up to 5 min.
 // Unlike the kubelet it lets a container that has been mended start at once.
 func (s *step) backsOff(c container, plan run) bool {
 	last := c.status.LastTerminationState.Terminated
-	if last == nil || c.status.RestartCount == 0 || plan.lasts == forever || plan.exitCode != last.ExitCode || c.status.Image != c.spec.Image {
+	if last == nil || c.status.RestartCount == 0 || last.FinishedAt.Sub(last.StartedAt.Time) > backOffReset || s.mended(c, plan, last) {
 		return false
 	}
 	delay := min(10*time.Second<<min(c.status.RestartCount-1, 5), 5*time.Minute)
 	if s.elapsed(last.FinishedAt.Time, delay) {
 		return false
 	}
-	pod := fmt.Sprintf("%s_%s(%s)", s.pod.Name, s.pod.Namespace, s.pod.UID)
-	c.status.State = waiting(crashLoopBackOff, fmt.Sprintf("back-off %s restarting failed container=%s pod=%s", delay, c.spec.Name, pod))
-	s.report(c.fieldPath(), corev1.EventTypeWarning, "BackOff", fmt.Sprintf("Back-off restarting failed container %s in pod %s", c.spec.Name, pod))
+	name, pod := c.spec.Name, fmt.Sprintf("%s_%s(%s)", s.pod.Name, s.pod.Namespace, s.pod.UID)
+	c.status.State = waiting(crashLoopBackOff, fmt.Sprintf("back-off %s restarting failed container=%s pod=%s", delay, name, pod))
+	s.report(c.fieldPath(), corev1.EventTypeWarning, "BackOff", fmt.Sprintf("Back-off restarting failed container %s in pod %s", name, pod))
 	return true
 }
 
@@ -154,20 +197,9 @@ func (s *step) cannotStart(c container, reason, message, eventText string) {
 	s.report(c.fieldPath(), corev1.EventTypeWarning, "Failed", "Error: "+eventText)
 }
 
-// probe says whether a running container is ready.
-func (s *step) probe(c container) bool {
-	if c.init {
-		return c.isSidecar()
-	}
-	probe := c.spec.ReadinessProbe
-	if probe != nil && !s.elapsed(c.status.State.Running.StartedAt.Time, time.Duration(probe.InitialDelaySeconds)*time.Second) {
-		return false
-	}
-	output, fails := s.steering.probeFailure(probe)
-	if fails {
-		s.report(c.fieldPath(), corev1.EventTypeWarning, "Unhealthy", "Readiness probe failed: "+output)
-	}
-	return !fails
+func (s *step) kill(c container, why string) {
+	s.notify(c.fieldPath(), corev1.EventTypeNormal, "Killing", why)
+	s.terminate(c, killed)
 }
 
 func (s *step) terminate(c container, r run) {
@@ -178,7 +210,7 @@ func (s *step) terminate(c container, r run) {
 		reason = "Error"
 	}
 	c.status.State = corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{
-		ExitCode: r.exitCode, Reason: reason, ContainerID: c.status.ContainerID,
+		ExitCode: r.exitCode, Reason: reason, Message: s.steering[messageAnnotation], ContainerID: c.status.ContainerID,
 		StartedAt: c.status.State.Running.StartedAt, FinishedAt: s.now,
 	}}
 	// A finished init container counts as ready.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -75,16 +76,22 @@ func (k *kubelet) sync(ctx context.Context, name cache.ObjectName) error {
 			return err
 		}
 	}
-	for _, event := range step.events {
-		if _, seen := k.recent.Get(event); !seen {
-			k.recent.Set(event, nil, repeatPeriod)
-			k.events.Event(&event.about, event.eventType, event.reason, event.message)
-		}
-	}
+	k.record(step)
 	if !step.stopped {
 		return nil
 	}
 	return k.remove(ctx, pod)
+}
+
+func (k *kubelet) record(step *step) {
+	due := slices.DeleteFunc(step.recurring, func(e event) bool {
+		_, seen := k.recent.Get(e)
+		return seen
+	})
+	for _, event := range append(due, step.events...) {
+		k.recent.Set(event, nil, repeatPeriod)
+		k.events.Event(&event.about, event.eventType, event.reason, event.message)
+	}
 }
 
 func (k *kubelet) remove(ctx context.Context, pod *corev1.Pod) error {
@@ -104,6 +111,7 @@ func (k *kubelet) newStep(pod *corev1.Pod, node *corev1.Node) (*step, error) {
 	return &step{
 		pod:      pod,
 		steering: annotations,
+		nodeLost: isLost(node),
 		configs:  configs{k.core.ConfigMaps().Lister().ConfigMaps(pod.Namespace), k.core.Secrets().Lister().Secrets(pod.Namespace)},
 		now:      metav1.Now().Rfc3339Copy(),
 	}, nil

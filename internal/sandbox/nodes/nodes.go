@@ -42,7 +42,6 @@ func Register(ctx context.Context, client kubernetes.Interface, cluster string, 
 
 // newNode gives the node no address, so that a request for a pod's log has nothing to dial.
 func newNode(name string, capacity corev1.ResourceList) *corev1.Node {
-	now := metav1.Now()
 	return &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{
 			Name:   name,
@@ -52,21 +51,19 @@ func newNode(name string, capacity corev1.ResourceList) *corev1.Node {
 			Capacity:    capacity,
 			Allocatable: capacity,
 			NodeInfo:    corev1.NodeSystemInfo{KubeletVersion: version.Get().Kubernetes + "-simulated", OperatingSystem: "linux", Architecture: runtime.GOARCH},
-			Conditions: []corev1.NodeCondition{{
-				Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: now, LastTransitionTime: now,
-				Reason: "KubeletReady", Message: "kubelet is posting ready status",
-			}},
+			Conditions:  []corev1.NodeCondition{readyCondition(false)},
 		},
 	}
 }
 
-// Simulator plays the scheduler, the kubelets and the provisioner of one cluster.
+// Simulator plays the scheduler, the kubelets, the node controller and the provisioner of one cluster.
 type Simulator struct {
 	client      kubernetes.Interface
 	events      record.EventBroadcaster
 	scheduler   *scheduler
 	kubelet     *kubelet
 	provisioner *provisioner
+	lifecycle   *lifecycle
 }
 
 // NewSimulator registers its informers with factory, which the caller starts and syncs before Run.
@@ -81,6 +78,9 @@ func NewSimulator(client kubernetes.Interface, factory informers.SharedInformerF
 	if s.kubelet, err = newKubelet(client, factory, recorder("kubelet")); err != nil {
 		return nil, err
 	}
+	if s.lifecycle, err = newLifecycle(client, factory); err != nil {
+		return nil, err
+	}
 	s.provisioner, err = newProvisioner(client, factory, recorder("persistentvolume-controller"))
 	return s, err
 }
@@ -93,5 +93,6 @@ func (s *Simulator) Run(ctx context.Context, workers int) {
 	running.Go(func() { s.scheduler.queue.run(ctx, 1, s.scheduler.pass) })
 	running.Go(func() { s.provisioner.queue.run(ctx, 1, s.provisioner.pass) })
 	running.Go(func() { s.kubelet.queue.run(ctx, workers, s.kubelet.sync) })
+	running.Go(func() { s.lifecycle.queue.run(ctx, 1, s.lifecycle.sync) })
 	running.Wait()
 }

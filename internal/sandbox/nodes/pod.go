@@ -3,6 +3,7 @@ package nodes
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,10 +17,12 @@ type step struct {
 	pod      *corev1.Pod
 	steering steering
 	configs  configs
+	nodeLost bool
 	// now is in whole seconds, as the times in a status are.
 	now metav1.Time
 
-	events []event
+	// recurring are the events that repeat while their cause lasts.
+	recurring, events []event
 	// next is when the passing of time alone will call for another step.
 	next time.Time
 	// stopped says that the pod's deletion can finish.
@@ -32,6 +35,10 @@ type event struct {
 }
 
 func (s *step) take() {
+	if s.nodeLost {
+		s.markNotReady()
+		return
+	}
 	if deleted := s.pod.DeletionTimestamp; deleted != nil {
 		grace := time.Duration(ptr.Deref(s.pod.DeletionGracePeriodSeconds, 0)) * time.Second
 		delay, _ := s.steering.duration(stopDelayAnnotation)
@@ -41,7 +48,7 @@ func (s *step) take() {
 		}
 		return
 	}
-	if podutil.IsPodTerminal(s.pod) {
+	if podutil.IsPodTerminal(s.pod) || !s.admit() || s.evict() {
 		return
 	}
 	status := &s.pod.Status
@@ -56,7 +63,11 @@ func (s *step) take() {
 	}
 	status.ObservedGeneration = s.pod.Generation
 	status.Phase = phase(s.pod)
-	s.setCondition(corev1.PodReadyToStartContainers, prepared, "", "")
+	ended := podutil.IsPodTerminal(s.pod)
+	if ended {
+		s.killAll() // the sidecars
+	}
+	s.setCondition(corev1.PodReadyToStartContainers, prepared && !ended, "", "")
 	s.setConditions()
 }
 
@@ -75,9 +86,18 @@ func (s *step) elapsed(start time.Time, d time.Duration) bool {
 
 // report notes an event about the pod, or about the container at fieldPath, which recurs while its cause lasts.
 func (s *step) report(fieldPath, eventType, reason, message string) {
-	about := corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: s.pod.Namespace, Name: s.pod.Name, UID: s.pod.UID, FieldPath: fieldPath}
-	s.events = append(s.events, event{about, eventType, reason, message})
+	s.recurring = append(s.recurring, event{s.reference(fieldPath), eventType, reason, message})
 	s.elapsed(s.now.Time, repeatPeriod)
+}
+
+// notify notes an event that happens once.
+func (s *step) notify(fieldPath, eventType, reason, message string) {
+	s.events = append(s.events, event{s.reference(fieldPath), eventType, reason, message})
+}
+
+func (s *step) reference(fieldPath string) corev1.ObjectReference {
+	pod := s.pod
+	return corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID, FieldPath: fieldPath}
 }
 
 func (s *step) unstarted(containers []corev1.Container) (statuses []corev1.ContainerStatus) {
@@ -125,6 +145,14 @@ func (s *step) runContainers() {
 		s.advance(c)
 		if c.blocksInit() {
 			return
+		}
+	}
+}
+
+func (s *step) killAll() {
+	for _, c := range containers(s.pod) {
+		if c.status.State.Running != nil {
+			s.kill(c, "Stopping container "+c.spec.Name)
 		}
 	}
 }
@@ -183,7 +211,23 @@ func (s *step) setConditions() {
 	}
 	ready := len(unready) == 0 && s.pod.Status.Phase == corev1.PodRunning
 	s.setCondition(corev1.ContainersReady, ready, reason, message)
+	if unmet := unmetGates(s.pod); ready && len(unmet) > 0 {
+		ready, reason, message = false, "ReadinessGatesNotReady", strings.Join(unmet, ", ")
+	}
 	s.setCondition(corev1.PodReady, ready, reason, message)
+}
+
+func unmetGates(pod *corev1.Pod) (messages []string) {
+	for _, gate := range pod.Spec.ReadinessGates {
+		name := gate.ConditionType
+		switch _, condition := podutil.GetPodCondition(&pod.Status, name); {
+		case condition == nil:
+			messages = append(messages, fmt.Sprintf("corresponding condition of pod readiness gate %q does not exist.", name))
+		case condition.Status != corev1.ConditionTrue:
+			messages = append(messages, fmt.Sprintf(`the status of pod readiness gate %q is not "True", but %s`, name, condition.Status))
+		}
+	}
+	return messages
 }
 
 // setCondition keeps reason and message only on a condition that does not hold.

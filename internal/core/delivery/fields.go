@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 	"unique"
 
@@ -166,30 +165,4 @@ func withoutIdentity(manifest map[string]any) map[string]any {
 	metadata, _ := manifest["metadata"].(map[string]any)
 	fields["metadata"] = map[string]any{"labels": metadata["labels"], "annotations": metadata["annotations"], "finalizers": metadata["finalizers"]}
 	return fields
-}
-
-// A member's own controllers never were an object's author, whatever fields they have come to share with it.
-var memberControllers = []string{"kube-controller-manager", "kube-scheduler", "kubelet", "clusterrole-aggregation-controller"}
-
-// PreviousWriters names the managers that muster replaces when it adopts an object: those that own part of the
-// manifest's content. One that only added to the object, or labelled it, keeps its fields.
-func PreviousWriters(entries []metav1.ManagedFieldsEntry, manifest map[string]any) []string {
-	content := withoutIdentity(manifest)
-	if len(content) > 1 {
-		delete(content, "metadata")
-	}
-	var writers []string
-	for _, entry := range entries {
-		var owned fieldSet
-		if entry.Subresource != "" || entry.Manager == muster.FieldManager || slices.Contains(memberControllers, entry.Manager) ||
-			entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) != nil || len(owned) == 0 {
-			continue
-		}
-		overlaps := false
-		owned.compare(content, func(found bool) { overlaps = overlaps || found })
-		if overlaps {
-			writers = append(writers, entry.Manager)
-		}
-	}
-	return writers
 }

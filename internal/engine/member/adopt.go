@@ -43,7 +43,7 @@ func (a attempt) adopt(ctx context.Context, c *Copy, answer json.RawMessage) (*r
 		return &result{delivery: workload.Applying}, nil
 	}
 
-	if patch, err := inheritance(head, a.order.Manifest); err != nil {
+	if patch, err := takeOverPatch(head, a.order.Manifest); err != nil {
 		return nil, err
 	} else if patch != nil {
 		if answer, err = a.resource.Patch(ctx, c.Name, types.JSONPatchType, patch); err != nil {
@@ -54,14 +54,32 @@ func (a attempt) adopt(ctx context.Context, c *Copy, answer json.RawMessage) (*r
 	return nil, a.overwrite(ctx, c, observed, observed.GetResourceVersion())
 }
 
-// inheritance is the patch that gives muster the previous writers' fields, without which they could never be removed.
-func inheritance(head *metav1.PartialObjectMetadata, manifest *delivery.Manifest) (json.RawMessage, error) {
-	writers := delivery.PreviousWriters(head.ManagedFields, manifest.Object().Object)
+// takeOverPatch gives muster the previous writers' fields, without which they could never be removed. It is nil if there are none.
+func takeOverPatch(head *metav1.PartialObjectMetadata, manifest *delivery.Manifest) (json.RawMessage, error) {
+	object := manifest.Object()
+	writers := delivery.PreviousWriters(head.ManagedFields, object.Object)
+	if len(writers) == 0 {
+		return nil, nil
+	}
+	var remaining []metav1.ManagedFieldsEntry
 	for i, entry := range head.ManagedFields {
+		if entry.Subresource != "" || !slices.Contains(writers, entry.Manager) {
+			continue
+		}
+		taken, left := delivery.SplitForAdoption(entry.FieldsV1, object)
 		// csaupgrade takes over only from updates, and a writer that applied is as much the previous one.
-		if entry.Subresource == "" && slices.Contains(writers, entry.Manager) {
-			head.ManagedFields[i].Operation = metav1.ManagedFieldsOperationUpdate
+		head.ManagedFields[i].Operation, head.ManagedFields[i].FieldsV1 = metav1.ManagedFieldsOperationUpdate, taken
+		if left != nil {
+			entry.FieldsV1 = left
+			remaining = append(remaining, entry)
 		}
 	}
-	return csaupgrade.UpgradeManagedFieldsPatch(head, sets.New(writers...), muster.FieldManager)
+	if err := csaupgrade.UpgradeManagedFields(head, sets.New(writers...), muster.FieldManager); err != nil {
+		return nil, err
+	}
+	return json.Marshal([]map[string]any{
+		{"op": "replace", "path": "/metadata/managedFields", "value": append(head.ManagedFields, remaining...)},
+		// Unlike a test, this makes a race a Conflict.
+		{"op": "replace", "path": "/metadata/resourceVersion", "value": head.ResourceVersion},
+	})
 }

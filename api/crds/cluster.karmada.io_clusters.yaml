@@ -324,6 +324,12 @@ spec:
                 required:
                 - count
                 type: object
+              undiscovered:
+                description: Undiscovered lists the group versions whose discovery
+                  fails. The member may serve types in them that APIEnablements lacks.
+                items:
+                  type: string
+                type: array
             type: object
         required:
         - spec

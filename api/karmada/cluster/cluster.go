@@ -124,6 +124,8 @@ type Facts struct {
 	LastSeen *metav1.Time `json:"lastSeen,omitempty"`
 	// APIEnablements lists the types that the member serves.
 	APIEnablements []APIEnablement `json:"apiEnablements,omitempty"`
+	// Undiscovered lists the group versions whose discovery fails. The member may serve types in them that APIEnablements lacks.
+	Undiscovered []string `json:"undiscovered,omitempty"`
 	// Unclaimed lists copies that carry this hub's identity and that no binding names. muster leaves them alone.
 	Unclaimed *Unclaimed `json:"unclaimed,omitempty"`
 }

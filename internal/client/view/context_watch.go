@@ -114,7 +114,7 @@ func (w *contextWatch) read(ctx context.Context) (*contextState, error) {
 	long, cancel := context.WithTimeout(ctx, listTimeouts*w.Timeout)
 	defer cancel()
 	if w.query.Parts&Types != 0 {
-		if seen.serves, err = w.served(long); err != nil {
+		if seen.serves, seen.undiscovered, err = w.served(long); err != nil {
 			return nil, err
 		}
 	}
@@ -141,13 +141,17 @@ func (w *contextWatch) isHub(ctx context.Context) bool {
 	return err != nil || len(nodes.Items) == 0
 }
 
-func (w *contextWatch) served(ctx context.Context) ([]cluster.APIEnablement, error) {
+func (w *contextWatch) served(ctx context.Context) (served []cluster.APIEnablement, undiscovered []string, err error) {
 	w.rediscover(ctx)
 	_, lists, err := w.discovery.ServerGroupsAndResourcesWithContext(ctx)
-	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
-		return nil, err
+	failed, partial := discovery.GroupDiscoveryFailedErrorGroups(err)
+	if err != nil && !partial {
+		return nil, nil, err
 	}
-	served := make([]cluster.APIEnablement, len(lists))
+	for groupVersion := range failed {
+		undiscovered = append(undiscovered, groupVersion.String())
+	}
+	served = make([]cluster.APIEnablement, len(lists))
 	for i, list := range lists {
 		served[i].GroupVersion = list.GroupVersion
 		for _, resource := range list.APIResources {
@@ -156,7 +160,7 @@ func (w *contextWatch) served(ctx context.Context) ([]cluster.APIEnablement, err
 			}
 		}
 	}
-	return served, nil
+	return served, undiscovered, nil
 }
 
 // resolveTypes finds those of the query's types that the cluster serves, or else of the default ones.

@@ -43,7 +43,7 @@ func presenceOf(kinds []schema.GroupVersionKind, clusters []Cluster) []Type {
 
 func (c *Cluster) presenceOf(kind schema.GroupVersionKind) Presence {
 	presence := Presence{Cluster: c.Name, Presence: muster.NotPresent}
-	if len(c.serves) == 0 {
+	if len(c.serves) == 0 || slices.Contains(c.undiscovered, kind.GroupVersion().String()) {
 		presence.Presence = muster.PresenceUnknown
 	}
 	for served := range c.served() {

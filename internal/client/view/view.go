@@ -188,6 +188,8 @@ type Cluster struct {
 
 	// serves is empty until the cluster first answers.
 	serves []cluster.APIEnablement
+	// undiscovered are the group versions in which it may serve more.
+	undiscovered []string
 }
 
 // Type says which clusters serve one version of a kind.

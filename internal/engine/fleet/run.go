@@ -127,6 +127,10 @@ func standingOf(m *Member) Standing {
 	}
 	if m.Status.Types != nil {
 		standing.KubernetesVersion, standing.APIEnablements = m.Status.Version, enablements(m.Status.Types)
+		standing.Undiscovered = nil
+		for _, failed := range m.Status.Undiscovered {
+			standing.Undiscovered = append(standing.Undiscovered, failed.String())
+		}
 	}
 	if capacity := m.Status.Capacity; capacity != nil {
 		standing.Nodes, standing.Resources = &capacity.Nodes, &capacity.Resources

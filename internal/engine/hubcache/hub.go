@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 
 	"muster.dev/muster/internal/core/kinds"
@@ -79,7 +80,7 @@ func Open(ctx context.Context, clients Clients, options Options) (*Hub, error) {
 		watches:     map[schema.GroupVersionKind]*objectWatch{},
 		kinds:       map[schema.GroupVersionKind]*kinds.Kind{},
 	}
-	discovered, err := kube.Discover(ctx, clients.Typed.DiscoveryClient, nil)
+	discovered, err := discoverOnce(ctx, clients)
 	if err != nil {
 		return nil, fmt.Errorf("discover the hub's types: %w", err)
 	}
@@ -96,6 +97,17 @@ func Open(ctx context.Context, clients Clients, options Options) (*Hub, error) {
 
 	h.watchRules()
 	return h, h.WaitForSync(ctx)
+}
+
+// discoverOnce fails unless every built-in group has answered, since nothing would correct the lack of one.
+func discoverOnce(ctx context.Context, clients Clients) (kube.Types, error) {
+	found, err := kube.DiscoverGroups(ctx, clients.Typed.DiscoveryClient, nil)
+	for groupVersion, failure := range found.Failed {
+		if scheme.Scheme.IsVersionRegistered(groupVersion) {
+			return nil, fmt.Errorf("%s: %w", groupVersion, failure)
+		}
+	}
+	return found.Types, err
 }
 
 // Follow starts a mirror of the hub that WaitForSync waits for. It is stored in *into before any callback runs.

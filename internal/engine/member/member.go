@@ -58,6 +58,8 @@ type Status struct {
 	Version string
 	// Types is nil until the member has answered, and outlives a silence.
 	Types kube.Types
+	// Undiscovered are the group versions whose discovery failed last time. A type's absence from Types proves nothing in them.
+	Undiscovered []schema.GroupVersion
 	// Capacity is nil unless it is wanted and has been gathered.
 	Capacity *Capacity
 }
@@ -110,14 +112,7 @@ func (m *Member) Status() *Status { return m.status.Load() }
 
 // Presence says whether the member serves exactly that version of a kind.
 func (m *Member) Presence(kind schema.GroupVersionKind) muster.Presence {
-	types := m.Status().Types
-	if types == nil {
-		return muster.PresenceUnknown
-	}
-	if _, served := types.Find(kind); served {
-		return muster.Present
-	}
-	return muster.NotPresent
+	return m.Status().Presence(kind)
 }
 
 func (m *Member) update(change func(*Status)) {

@@ -6,17 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/http"
 	"net/url"
 	"syscall"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/client-go/discovery"
 
 	"muster.dev/muster/internal/core/text"
 	"muster.dev/muster/internal/core/workload"
-	"muster.dev/muster/internal/kube"
 )
 
 // The rhythm of probes and watches follows from SilenceAfter, so that a silence is always declared within it.
@@ -48,10 +45,9 @@ func (m *Member) holdSession(ctx context.Context, access Access) (heardAt time.T
 		return heardAt, err
 	}
 	defer s.close()
-	if err := s.probe(m.options.probeTimeout()); err != nil {
+	if heardAt, err = s.probe(m.options.probeTimeout()); err != nil {
 		return heardAt, err
 	}
-	heardAt = time.Now()
 	s.start()
 	m.session.Store(s)
 	defer m.session.Store(nil)
@@ -60,8 +56,9 @@ func (m *Member) holdSession(ctx context.Context, access Access) (heardAt time.T
 	for wait := m.options.probePeriod(); pause(ctx, wait, s.doubt); {
 		left := m.options.patience() - time.Since(heardAt)
 		// A hub that was itself held up gives the member a fair try.
-		if err = s.probe(max(min(m.options.probeTimeout(), left), m.options.retryPeriod())); err == nil {
-			heardAt, wait = time.Now(), m.options.probePeriod()
+		var answeredAt time.Time
+		if answeredAt, err = s.probe(max(min(m.options.probeTimeout(), left), m.options.retryPeriod())); err == nil {
+			heardAt, wait = answeredAt, m.options.probePeriod()
 			s.checkWatches()
 			continue
 		}
@@ -102,55 +99,28 @@ func pause(ctx context.Context, duration time.Duration, nudge <-chan struct{}) b
 	return true
 }
 
-// probe checks that the member is ready and accepts the credential, and follows the types that it serves.
-func (s *session) probe(timeout time.Duration) error {
+// probe checks that the member is ready and accepts the credential, and reads its types if they have changed.
+// It returns when the member gave that proof, which a slow API group does not put off.
+func (s *session) probe(timeout time.Duration) (heardAt time.Time, err error) {
 	ctx, cancel := context.WithTimeout(s.ctx, timeout)
 	defer cancel()
 	// A server that is still starting lists too few types.
 	if err := s.discovery.RESTClient().Get().AbsPath("/readyz").MaxRetries(0).Do(ctx).Error(); err != nil && !apierrors.IsForbidden(err) {
-		return err
+		return time.Time{}, err
 	}
 	tag, err := s.discoveryTag(ctx)
-	if err != nil || tag != "" && tag == s.knownTag {
-		return err
-	}
-
-	version, err := s.discovery.ServerVersionWithContext(ctx)
-	var types kube.Types
-	if err == nil {
-		types, err = kube.Discover(ctx, s.discovery, s.member.Status().Types)
-	}
 	if err != nil {
-		if s.member.Status().Types != nil && s.member.session.Load() == s {
-			return nil // the member has answered, and the last good list of types stands
-		}
-		return fmt.Errorf("discover its types: %w", err)
+		return time.Time{}, err
 	}
-	s.knownTag = tag
-	s.learnTypes(version.GitVersion, types)
-	return nil
-}
-
-// discoveryTag asks for the ETag of the member's types, which costs no transfer while they are unchanged.
-func (s *session) discoveryTag(ctx context.Context) (string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.discovery.RESTClient().Get().AbsPath("/apis").URL().String(), nil)
-	if err != nil {
-		return "", err
+	heardAt = time.Now()
+	if tag != "" && tag == s.knownTag {
+		return heardAt, nil
 	}
-	request.Header.Set("Accept", discovery.AcceptV2+","+discovery.AcceptV1)
-	request.Header.Set("If-None-Match", s.knownTag)
-	response, err := s.transport.Do(request)
-	if err != nil {
-		return "", err
+	// Once the session has started, the last good list of types stands.
+	if err := s.discoverTypes(ctx, tag); err != nil && s.member.session.Load() != s {
+		return time.Time{}, fmt.Errorf("discover its types: %w", err)
 	}
-	defer response.Body.Close()
-	switch response.StatusCode {
-	case http.StatusOK:
-		return response.Header.Get("ETag"), nil
-	case http.StatusNotModified:
-		return s.knownTag, nil
-	}
-	return "", apierrors.NewGenericServerResponse(response.StatusCode, "get", discoveryResource, "", "", 0, true)
+	return heardAt, nil
 }
 
 // explain names the cause of a failed request, and what to do about it.

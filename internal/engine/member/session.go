@@ -4,7 +4,6 @@ import (
 	"context"
 	"net"
 	"net/http"
-	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -90,22 +89,6 @@ func (s *session) start() {
 // reaches reports whether the credential may be used in a namespace; "" is the cluster scope.
 func (s *session) reaches(namespace string) bool {
 	return s.namespaces == nil || slices.Contains(s.namespaces, namespace)
-}
-
-// learnTypes records the member's types, and stops watching those that it no longer serves.
-func (s *session) learnTypes(version string, types kube.Types) {
-	if known := s.member.Status(); known.Version == version && reflect.DeepEqual(known.Types, types) {
-		return
-	}
-	s.member.update(func(status *Status) { status.Version, status.Types = version, types })
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for kind, w := range s.watches {
-		if served, _ := types.Find(kind); served.Resource() != w.served.Resource() {
-			w.stop()
-			delete(s.watches, kind)
-		}
-	}
 }
 
 // rediscover has the types read again at once, after an answer that contradicts them.

@@ -8,6 +8,8 @@ const (
 	EngineLease = "muster-engine"
 	// CaughtUpLabel, on that lease, is the time up to which the bindings reflect every change, in Unix milliseconds by the clock of its renewTime.
 	CaughtUpLabel = "muster.dev/caught-up"
+	// BacklogAnnotation, on that lease, says in JSON which bindings are behind, so that they hold up no wait for the others.
+	BacklogAnnotation = "muster.dev/backlog"
 	// HubConfigMap holds the hub's identity under the key "id". While its key "suspended" is "true", nothing is written to any member.
 	HubConfigMap = "muster-hub"
 	// FieldManager owns the fields that muster writes.

@@ -168,7 +168,10 @@ func (c *statusCommand) await(ctx context.Context, source view.Source) error {
 			return err
 		}
 		last = snapshot
-		if outcome, why = gate.Judge(snapshot, time.Since(started)); outcome != view.Waiting {
+		if outcome, why = gate.Judge(snapshot, time.Since(started)); outcome == view.Passed {
+			last, outcome, why = gate.Verify(limited, source, snapshot)
+		}
+		if outcome != view.Waiting {
 			break
 		}
 		if why != said && why != "" && time.Since(saidAt) >= progressInterval {

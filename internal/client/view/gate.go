@@ -1,6 +1,8 @@
 package view
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -32,12 +34,14 @@ type Gate struct {
 	Query Query
 	// since is when each bad news was first seen, without a break.
 	since map[string]time.Duration
+	// healthy is when all was first seen to be Healthy, without a break.
+	healthy checkpoint
 }
 
 // Judge takes the snapshot that came after the wait had lasted elapsed. Unless it passes, why says what stands in the way.
 func (g *Gate) Judge(s *Snapshot, elapsed time.Duration) (outcome Outcome, why string) {
-	earlier := g.since
-	g.since = map[string]time.Duration{}
+	earlier, healthy := g.since, g.healthy
+	g.since, g.healthy = map[string]time.Duration{}, checkpoint{}
 	if s.Stale != "" {
 		return Waiting, s.Stale
 	}
@@ -52,12 +56,32 @@ func (g *Gate) Judge(s *Snapshot, elapsed time.Duration) (outcome Outcome, why s
 		}
 	}
 	if why := holdUp(s); why != "" {
-		return Waiting, why
+		return Waiting, cmp.Or(s.stuck, why)
+	}
+	// A change made during the wait counts too: the engine must get past the moment when the news turned good.
+	if g.healthy = healthy; s.progress != nil && !g.healthy.reached(*s.progress) {
+		return Waiting, s.progress.behind(usualLag)
 	}
 	if !s.Confirmed || !g.Query.Named() && elapsed < listGrace {
 		return Waiting, ""
 	}
 	return Passed, ""
+}
+
+// Verify reads the hub afresh once a snapshot has passed, since the watch that it came from may lag as well.
+// It returns the snapshot that decides, and says what stands in the way if that is not Healthy.
+func (g *Gate) Verify(ctx context.Context, source Source, passed *Snapshot) (s *Snapshot, outcome Outcome, why string) {
+	if passed.progress == nil {
+		return passed, Passed, ""
+	}
+	fresh, err := Read(ctx, source, g.Query)
+	if err != nil {
+		return passed, Waiting, "the status reads Healthy, but cannot be read again: " + err.Error()
+	}
+	if why := cmp.Or(fresh.Stale, holdUp(fresh)); why != "" {
+		return fresh, Waiting, why
+	}
+	return fresh, Passed, ""
 }
 
 // trouble ends a wait once it has lasted for its grace.

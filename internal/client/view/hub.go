@@ -72,13 +72,11 @@ func (w *hubWatch) next(ctx context.Context) (*Snapshot, error) {
 		return nil, err
 	}
 	snapshot := *w.last
-	snapshot.Time, snapshot.Stale, snapshot.Confirmed = w.clock.now(), w.pulse.stale, w.pulse.confirmed
+	snapshot.Time = w.clock.now()
 	if err != nil {
 		snapshot.Stale = err.Error()
 	}
-	if snapshot.Stale != "" {
-		snapshot.withdrawGoodNews()
-	}
+	w.pulse.vouch(&snapshot)
 	return &snapshot, nil
 }
 

@@ -1,10 +1,10 @@
 package view
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
-	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/lag"
 	"muster.dev/muster/internal/kube"
 )
 
@@ -45,38 +46,41 @@ func (s *session) engineLease(ctx context.Context) (*coordinationv1.Lease, error
 
 // pulse is what the engine's lease has shown during one watch.
 type pulse struct {
-	// stale is empty while an engine runs.
-	stale string
-	// confirmed is true once the lease has been seen to be renewed, and the engine has caught up with that moment.
-	confirmed bool
-	// version is that of the lease as last read.
-	version string
-	// renewed is the first renewal seen, by the engine's clock. It came after whatever the user did before this watch.
-	renewed time.Time
+	// stale is empty while an engine runs, and has a current view of the hub. The engine and its report count only then.
+	stale  string
+	engine string
+	report lag.Report
+	// began stands for whatever the user did before this watch, or before the last break in the engine's work.
+	began checkpoint
 }
 
 // observe takes in one read of the lease, made when the hub's clock said now. It returns err if the hub did not answer.
 func (p *pulse) observe(lease *coordinationv1.Lease, err error, now time.Time) error {
 	switch {
 	case apierrors.IsNotFound(err):
-		p.stale, p.version = "no engine has run on this hub", "absent"
+		p.stale = "no engine has run on this hub"
 	case apierrors.IsForbidden(err):
 		p.stale = fmt.Sprintf("you may not read Lease %s/%s, which says whether an engine is running", muster.SystemNamespace, muster.EngineLease)
 	case err != nil:
-		p.confirmed, p.renewed = false, time.Time{}
 		return err
 	default:
-		p.stale = lapse(lease, now)
-		if p.stale != "" {
-			p.renewed = time.Time{}
-		} else if p.renewed.IsZero() && p.version != "" && p.version != lease.ResourceVersion {
-			p.renewed = lease.Spec.RenewTime.Time
+		if p.stale = lapse(lease, now); p.stale == "" {
+			p.engine, p.report = *lease.Spec.HolderIdentity, reportOf(lease)
+			p.stale = p.report.Stale
 		}
-		caughtUp, _ := strconv.ParseInt(lease.Labels[muster.CaughtUpLabel], 10, 64) // none is no evidence
-		p.confirmed = !p.renewed.IsZero() && caughtUp >= p.renewed.UnixMilli()
-		p.version = lease.ResourceVersion
 	}
 	return nil
+}
+
+// vouch says in a snapshot, which was read after the lease, how far it can be trusted.
+func (p *pulse) vouch(s *Snapshot) {
+	if s.Stale = cmp.Or(s.Stale, p.stale); s.Stale != "" {
+		p.began = checkpoint{}
+		s.withdrawGoodNews()
+		return
+	}
+	s.applyBacklog(p.engine, &p.report)
+	s.Confirmed = p.began.reached(*s.progress)
 }
 
 // lapse is empty while the lease is held.

@@ -35,11 +35,14 @@ func TestPulseGoesByTheHubsClock(t *testing.T) {
 		{"renewed", lease("2", "a", 0, 0), false, true},
 		{"lapsed, by an engine whose clock is ahead", lease("2", "a", time.Hour, -16*time.Second), true, false},
 		{"taken over, by an engine with a backlog", lease("3", "busy", 0, 0), false, false},
-		{"caught up with that renewal", lease("4", "busy", 2*time.Second, 0), false, true},
-		{"released", lease("5", "", 0, 0), true, false},
+		{"renewed by that one", lease("4", "busy", 2*time.Second, 0), false, false},
+		{"caught up with that renewal", lease("5", "busy", 4*time.Second, 0), false, true},
+		{"released", lease("6", "", 0, 0), true, false},
 	} {
-		if err := p.observe(step.lease, nil, now); err != nil || (p.stale != "") != step.stale || p.confirmed != step.confirmed {
-			t.Errorf("%s: got %+v (%v), want stale %v and confirmed %v", step.name, p, err, step.stale, step.confirmed)
+		var s Snapshot
+		err := p.observe(step.lease, nil, now)
+		if p.vouch(&s); err != nil || (s.Stale != "") != step.stale || s.Confirmed != step.confirmed {
+			t.Errorf("%s: got %+v (%v), want stale %v and confirmed %v", step.name, s, err, step.stale, step.confirmed)
 		}
 	}
 }

@@ -94,10 +94,14 @@ type Snapshot struct {
 
 	// Time is the present, by the clock that dated the snapshot's contents.
 	Time time.Time `json:"-"`
-	// Confirmed is true once whatever judges the workloads has shown life since the watch began.
+	// Confirmed is true once whatever judges the workloads has acted on every change to them from before the watch began.
 	Confirmed bool `json:"-"`
 	// blindSpot says why workloads that match the query may be missing from the list.
 	blindSpot string
+	// progress is how far the engine has come with these workloads. It is nil without an engine.
+	progress *progress
+	// stuck says of a workload that is not Healthy why the engine cannot update it.
+	stuck string
 }
 
 // Workload is one object and its copies.

@@ -7,6 +7,7 @@ import (
 
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/e2e/browser"
+	"muster.dev/muster/internal/client/view"
 )
 
 // TestPageAtScaleAndWhenStale covers what is too large or too slow to bring about in a sandbox.
@@ -27,6 +28,20 @@ func TestPageAtScaleAndWhenStale(t *testing.T) {
 	page.Await("#notices", "out of date: no engine is running")
 	page.Eval("document.querySelector('.grid').scrollTop = 0")
 	page.Await(".grid tbody a", `^app-4000\napp-0000\n`)
+
+	fleet = fleetOf(3, 2)
+	spared := &fleet.Workloads[0]
+	spared.Retained = []view.RetainedCopy{{Cluster: spared.Copies[1].Cluster, Reason: "HoldsData", Message: "it holds <b>data</b>"}}
+	spared.Copies = spared.Copies[:1]
+	show <- fleet
+	page.Await(`[data-key$="app-0000"] .cell`, `member-01: retained, HoldsData$`)
+	page.Await(".totals a", `(?m)^3 Healthy$`)
+	page.Eval(`document.querySelector('[data-key$="app-0000"] a').click()`)
+	page.Await(`[data-key="Retained copies"]`, `member-01 it holds <b>data</b> HoldsData`)
+	page.Eval(`document.querySelector('[data-key="Retained copies"] a').click()`)
+	page.Await(`[data-key="Retained copies"]`, `app-0000 .* HoldsData .* --cluster member-01`)
+	page.Open(address + "?q=retained")
+	page.Await(".grid tbody a", `^app-0000$`)
 
 	show <- fleetOf(0, 0)
 	page.Await("main", "No clusters or workloads yet .* muster join")

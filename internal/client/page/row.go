@@ -20,6 +20,8 @@ type row struct {
 	muster.Verdict
 	Ready string  `json:"ready,omitempty"`
 	Cells []cells `json:"cells"`
+	// Retained has the reason for each retained copy, by cluster.
+	Retained map[string]string `json:"retained,omitempty"`
 	// Version changes with anything in the workload, which tells the page when to fetch the rest again.
 	Version int `json:"version"`
 }
@@ -54,6 +56,12 @@ func rowOf(w *view.Workload, version int) row {
 			at, r.Cells = len(r.Cells), append(r.Cells, cells{look: seen})
 		}
 		r.Cells[at].Clusters = append(r.Cells[at].Clusters, c.Cluster)
+	}
+	if len(w.Retained) > 0 {
+		r.Retained = map[string]string{}
+	}
+	for _, retained := range w.Retained {
+		r.Retained[retained.Cluster] = retained.Reason
 	}
 	return r
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,6 +46,7 @@ func (g *Gate) Judge(s *Snapshot, elapsed time.Duration) (outcome Outcome, why s
 	if s.Stale != "" {
 		return Waiting, s.Stale
 	}
+	s = s.awaited()
 	for _, trouble := range troubles(s) {
 		since, seen := earlier[trouble.subject]
 		if !seen {
@@ -78,10 +80,17 @@ func (g *Gate) Verify(ctx context.Context, source Source, passed *Snapshot) (s *
 	if err != nil {
 		return passed, Waiting, "the status reads Healthy, but cannot be read again: " + err.Error()
 	}
-	if why := cmp.Or(fresh.Stale, holdUp(fresh)); why != "" {
+	if why := cmp.Or(fresh.Stale, holdUp(fresh.awaited())); why != "" {
 		return fresh, Waiting, why
 	}
 	return fresh, Passed, ""
+}
+
+// awaited leaves out the workloads of which only retained copies remain, unless they are asked for by name.
+func (s *Snapshot) awaited() *Snapshot {
+	awaited := *s
+	awaited.Workloads = slices.DeleteFunc(slices.Clone(s.Workloads), func(w Workload) bool { return w.Reason == ReasonRetained && !w.named })
+	return &awaited
 }
 
 // trouble ends a wait once it has lasted for its grace.

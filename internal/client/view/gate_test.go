@@ -24,6 +24,10 @@ func TestGate(t *testing.T) {
 		noPolicy    = in(muster.Missing, ReasonNoPolicy, 1)
 		nothing     = &Snapshot{Confirmed: true}
 	)
+	retained := func(named bool, others ...Workload) *Snapshot {
+		w := Workload{Kind: "PersistentVolumeClaim", Name: "data", Verdict: muster.Verdict{State: muster.Suspended, Reason: ReasonRetained}, named: named}
+		return &Snapshot{Confirmed: true, Workloads: append(others, w)}
+	}
 	type step struct {
 		second   time.Duration
 		snapshot *Snapshot
@@ -46,6 +50,9 @@ func TestGate(t *testing.T) {
 		"no policy":                  {steps: []step{{0, noPolicy}, {4, noPolicy}, {5, noPolicy}}, want: Failed},
 		"the binding appears":        {steps: []step{{0, nothing}, {4, noPolicy}, {6, progressing}, {7, healthy}}, want: Passed},
 		"nothing is not healthy":     {list: true, steps: []step{{0, nothing}, {2, nothing}, {5, nothing}}, want: Failed},
+		"retained, in a list":        {list: true, steps: []step{{1, retained(false, healthy.Workloads...)}}, want: Passed},
+		"retained, and nothing else": {list: true, steps: []step{{1, retained(false)}, {6, retained(false)}}, want: Failed},
+		"retained, by name":          {steps: []step{{60, retained(true, healthy.Workloads...)}}, want: Waiting},
 		"one of two names is absent": {steps: []step{{0, with(healthy, func(s *Snapshot) { s.NotFound = []string{"deployment/api"} })}}, want: Waiting},
 	} {
 		var gate Gate

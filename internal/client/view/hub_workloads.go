@@ -87,7 +87,9 @@ func (w *hubWatch) addWorkloads(ctx context.Context, snapshot *Snapshot, records
 		listed[workload.Key{GroupKind: r.kind().GroupKind(), Namespace: r.Namespace, Name: r.Name}] = true
 		listed[workload.Key{GroupKind: r.copyKind().GroupKind(), Namespace: r.Namespace, Name: r.Name}] = true
 		if w.query.Selector == nil || now.object != nil && w.query.selects(now.object.labels) {
-			snapshot.Workloads = append(snapshot.Workloads, r.check(now))
+			checked := r.check(now)
+			checked.named = slices.ContainsFunc(targets, func(t wanted) bool { return t.Name != "" && t.matches(r) })
+			snapshot.Workloads = append(snapshot.Workloads, checked)
 		} else if now.unreadable != nil {
 			snapshot.overlook("cannot match labels: " + now.unreadable.Error())
 		}

@@ -126,6 +126,8 @@ type Workload struct {
 	// Copies are sorted by cluster.
 	Copies     []Copy            `json:"copies"`
 	PassedOver []work.PassedOver `json:"passedOver,omitempty"`
+	// Retained are the copies that stay in clusters which are no longer targets. They have no say in the state.
+	Retained []RetainedCopy `json:"retained,omitempty"`
 	// Omitted says what the hub left out to keep its record small.
 	Omitted string `json:"omitted,omitempty"`
 	// Rollout is the binding's record of a staged rollout.
@@ -133,6 +135,15 @@ type Workload struct {
 
 	// binding is the name of its binding.
 	binding string
+	// named is true when the query asks for it by name.
+	named bool
+}
+
+// RetainedCopy is one that muster has spared, until `muster prune` deletes it or its cluster is a target again.
+type RetainedCopy struct {
+	Cluster string `json:"cluster"`
+	Reason  string `json:"reason"`
+	Message string `json:"message,omitempty"`
 }
 
 // The reasons that this package gives a workload.
@@ -143,6 +154,8 @@ const (
 	ReasonPending = "Pending"
 	// ReasonRemoving means that the object or its binding is deleted.
 	ReasonRemoving = "Removing"
+	// ReasonRetained, which the engine gives, means that nothing asks for the object and only retained copies are left.
+	ReasonRetained = "Retained"
 	// ReasonUnverified means that the user cannot read the object to compare it with its binding.
 	ReasonUnverified = "Unverified"
 	// ReasonStale stands in for good news in a stale snapshot.

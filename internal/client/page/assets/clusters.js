@@ -1,11 +1,11 @@
 // The clusters view, and one cluster's panel.
 
 import { h } from './dom.js';
-import { fleet, rowsIn, states } from './fleet.js';
+import { fleet, rowsIn, states, whyRetained } from './fleet.js';
 import { ago, clusterLink, count, empty, facts, headings, mark, number, panelHeading, readiness, section, verdictBox } from './parts.js';
 import { clusterHref, href, noFilters, noPanel, route, workloadHref } from './route.js';
 
-const unhealthyShown = 30;
+const entriesShown = 30;
 const unlisted = { ready: 'Unknown', message: 'it is not registered, or you may not list clusters' };
 
 const clusterNamed = (name) => fleet.clusters.get(name) ?? { ...unlisted, name };
@@ -58,8 +58,20 @@ export function clusterPanel(name) {
       Unclaimed: cluster.unclaimed && `${count(cluster.unclaimed.count, 'object')} that no binding names`,
     }),
     section('Unhealthy workloads', unhealthy(name)),
+    retained(name),
     fleet.clusters.has(name) && section('Missing types', missingTypes(name)),
   ];
+}
+
+const workloadName = (row) => h('div',
+  h('a', { href: workloadHref(row.id) }, row.name), h('small', row.namespace && `${row.namespace} · `, row.kind));
+
+function retained(cluster) {
+  const rows = fleet.rows.filter((row) => whyRetained(row, cluster));
+  return rows.length > 0 && section('Retained copies',
+    h('ul.entries', rows.slice(0, entriesShown).map((row) => h('li', { 'data-key': row.id },
+      workloadName(row), h('small.trailing', whyRetained(row, cluster))))),
+    h('p.quiet', `Of ${count(rows.length, 'workload')}. `, h('code', `muster prune -A --cluster ${cluster}`), ' lists and deletes them.'));
 }
 
 function unhealthy(cluster) {
@@ -67,8 +79,8 @@ function unhealthy(cluster) {
   const rows = all.filter((row) => row.state !== 'Healthy');
   if (!all.length) return h('p.quiet', 'No workload is placed here.');
   return [
-    h('ul.entries', rows.slice(0, unhealthyShown).map((row) => h('li', { 'data-key': row.id },
-      h('div', h('a', { href: workloadHref(row.id) }, row.name), h('small', row.namespace && `${row.namespace} · `, row.kind)),
+    h('ul.entries', rows.slice(0, entriesShown).map((row) => h('li', { 'data-key': row.id },
+      workloadName(row),
       h('div.trailing', mark(row.state), h('small', row.reason))))),
     h('p.quiet', `${number(rows.length)} of ${count(all.length, 'workload')}. `,
       h('a', { href: href({ ...noFilters, ...noPanel, view: '', cluster }) }, 'Show all in the grid')),

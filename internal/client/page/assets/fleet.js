@@ -90,6 +90,7 @@ function index() {
   const columns = new Set(fleet.clusters.keys());
   for (const row of fleet.rows) {
     for (const cell of row.cells) cell.clusters.forEach((name) => columns.add(name));
+    retainedOf(row).forEach(([name]) => columns.add(name));
   }
   fleet.columns = sorted(columns);
 }
@@ -108,6 +109,10 @@ function withdrawGoodNews() {
   }
   index();
 }
+
+/** A row's retained copies, as pairs of cluster and reason. They have no state, and count in no total. */
+export const retainedOf = (row) => Object.entries(row.retained ?? {});
+export const whyRetained = (row, cluster) => retainedOf(row).find(([name]) => name === cluster)?.[1];
 
 export const cellOf = (row, cluster) => row.cells.find((cell) => cell.clusters.includes(cluster));
 

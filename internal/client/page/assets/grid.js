@@ -1,7 +1,7 @@
 // Workloads against clusters. Only the cells in view exist; spacers stand for the rest.
 
 import { h } from './dom.js';
-import { cellOf } from './fleet.js';
+import { cellOf, whyRetained } from './fleet.js';
 import { clusterHeading, headings, mark } from './parts.js';
 import { route, workloadHref } from './route.js';
 
@@ -56,12 +56,19 @@ function gridRow(row, columns, attributes) {
     h('th', { scope: 'row', title: row.name }, h('a', { href: address }, row.name), h('small', row.namespace && `${row.namespace} · `, row.kind)),
     h('td', { title: reason }, mark(row.state), reason && h('small.reason', reason)),
     h('td', row.ready),
-    spacer(columns.before), columns.shown.map((cluster) => gridCell(cellOf(row, cluster), cluster)), spacer(columns.after),
+    spacer(columns.before), columns.shown.map((cluster) => gridCell(row, cluster)), spacer(columns.after),
     h('td.cause', { title: message }, h('p', message)));
 }
 
-function gridCell(cell, cluster) {
-  if (!cell) return h('td.cell.vacant', { 'aria-label': 'no copy' });
+function gridCell(row, cluster) {
+  const cell = cellOf(row, cluster);
+  if (!cell) return formerCell(whyRetained(row, cluster), cluster);
   const title = [`${cluster}: ${cell.state}`, cell.reason, cell.ready && `${cell.ready} ready`].filter(Boolean).join(', ');
   return h('td.cell', { title, 'aria-label': title, 'data-cluster': cluster }, mark(cell.state, cell.ready ?? ''));
+}
+
+function formerCell(reason, cluster) {
+  if (!reason) return h('td.cell.vacant', { 'aria-label': 'no copy' });
+  const title = `${cluster}: retained, ${reason}`;
+  return h('td.cell', { title, 'aria-label': title, 'data-cluster': cluster }, h('span.retained', 'retained'));
 }

@@ -15,6 +15,7 @@ export function workloadPanel(id, changed) {
     verdictBox(row.state, mark(row.state), row.reason, row.message),
     detail && [
       detail.copies.length > 0 && section('Clusters', copies(detail)),
+      detail.retained && section('Retained copies', retained(detail)),
       detail.rollout && section('Rollout', rollout(detail.rollout)),
       section('Source', source(detail)),
       detail.passedOver && section('Passed over', h('ul.sentences', detail.passedOver.map(passedOver))),
@@ -41,6 +42,13 @@ const notes = (copy) => [
   copy.state !== 'Healthy' && [copy.reason, copy.message].filter(Boolean).join(': '),
   copy.lastSeen && ['As last seen ', ago(copy.lastSeen), '; none of it counts as ready.'],
 ].filter(Boolean);
+
+const retained = (workload) => [
+  h('ul.entries', workload.retained.map(({ cluster, reason, message }) => h('li', { 'data-key': cluster },
+    h('div', clusterLink(cluster), h('p', message)),
+    h('small.trailing', reason)))),
+  h('p.quiet', 'They are not updated, and do not count in the state. ', h('code', 'muster prune'), ' deletes them.'),
+];
 
 function source(workload) {
   const overrides = Map.groupBy(workload.copies.flatMap((copy) => (copy.overrides ?? []).map((name) => [name, copy.cluster])), ([name]) => name);

@@ -1,7 +1,7 @@
 // The workloads view: totals and filters over the grid.
 
 import { h } from './dom.js';
-import { fleet, rowsIn, states } from './fleet.js';
+import { fleet, retainedOf, rowsIn, states } from './fleet.js';
 import { grid } from './grid.js';
 import { count, empty, mark, number } from './parts.js';
 import { href, noFilters, route } from './route.js';
@@ -31,7 +31,8 @@ function nothingYet() {
 
 function matcher({ namespace, kind, q = '' }) {
   const words = q.toLowerCase().split(' ').filter(Boolean);
-  const text = (row) => [row.namespace, row.kind, row.name, row.state, row.reason, row.message].join(' ').toLowerCase();
+  const retained = (row) => retainedOf(row).map(([, reason]) => `retained ${reason}`);
+  const text = (row) => [row.namespace, row.kind, row.name, row.state, row.reason, row.message, ...retained(row)].join(' ').toLowerCase();
   return (row) => (!namespace || row.namespace === namespace) && (!kind || row.kind === kind)
     && words.every((word) => text(row).includes(word));
 }

@@ -128,6 +128,7 @@ func TestNoControlCharacterGetsThrough(t *testing.T) {
 	verdict := muster.Verdict{State: muster.Degraded, Reason: noisy, Message: noisy}
 	w := view.Workload{Kind: noisy, Name: noisy, Policy: noisy, Rule: noisy, Omitted: noisy, Verdict: verdict}
 	w.Copies = []view.Copy{{Cluster: noisy, Verdict: verdict, Overrides: []string{noisy}}}
+	w.Retained = []view.RetainedCopy{{Cluster: noisy, Reason: noisy, Message: noisy}}
 	s := &view.Snapshot{
 		Workloads: []view.Workload{w},
 		Clusters:  []view.Cluster{{Name: noisy, Version: noisy, Reason: noisy, Message: noisy}},

@@ -48,16 +48,19 @@ func Workloads(s *view.Snapshot, style Style) string {
 		p.wide(age(s, w.Created.Time), w.Policy, w.Rule)
 		p.more(reason(w.Verdict))
 	}
+	fullName := func(w view.Workload) string {
+		if p.Namespaces && w.Namespace != "" {
+			return name(w) + " in " + w.Namespace
+		}
+		return name(w)
+	}
 	for _, w := range worstFirst(s.Workloads, func(w view.Workload) muster.State { return w.State }) {
-		switch {
-		case w.Message == "" || w.Reason == view.ReasonStale:
-		case p.Namespaces && w.Namespace != "":
-			p.note("%s in %s: %s", name(w), w.Namespace, w.Message)
-		default:
-			p.note("%s: %s", name(w), w.Message)
+		if w.Message != "" && w.Reason != view.ReasonStale && w.Reason != view.ReasonRetained {
+			p.note("%s: %s", fullName(w), w.Message)
 		}
 	}
 	p.shortenNotes()
+	p.noteRetained(s.Workloads, func(w view.Workload) string { return fullName(w) + ": " })
 	return p.String()
 }
 
@@ -107,6 +110,7 @@ func Copies(s *view.Snapshot, w view.Workload, style Style) string {
 		p.addTable()
 	}
 	p.addCauses()
+	p.noteRetained([]view.Workload{w}, func(view.Workload) string { return "" })
 	if p.Wide || len(w.Copies) == 0 {
 		for _, passed := range w.PassedOver {
 			p.note("passed over: %s: %s", p.some(passed.Clusters, int(passed.Count)), passed.Reason)
@@ -148,6 +152,14 @@ func (p copiesPage) addTable() {
 	p.counters(counters(w.Replicas))
 	p.more(stateCell(w.State))
 	p.wide(generation(w.Generation))
+	// They come after the total, in which they do not count.
+	for _, retained := range w.Retained {
+		p.row(retained.Cluster)
+		p.counters(counters(nil))
+		p.more("Retained")
+		p.wide("", "", "")
+		p.more(retained.Reason)
+	}
 }
 
 // counters adds no columns for a kind that has no replicas.

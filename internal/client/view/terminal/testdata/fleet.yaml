@@ -100,6 +100,29 @@ workloads:
     reason: ScalingUp
     message: 1 of 3 replicas are available
     replicas: {desired: 3, current: 3, ready: 1, upToDate: 3, available: 1}
+- apiVersion: v1
+  kind: PersistentVolumeClaim
+  namespace: workers
+  name: cache
+  created: "2026-04-29T12:00:00Z"
+  state: Healthy
+  reason: Bound
+  copies:
+  - {cluster: east, state: Healthy, reason: Bound}
+  retained:
+  - {cluster: north, reason: HoldsData, message: deleting it would lose data}
+  - {cluster: west, reason: HoldsData, message: deleting it would lose data}
+- apiVersion: v1
+  kind: PersistentVolumeClaim
+  namespace: workers
+  name: old
+  created: "2026-04-29T12:00:00Z"
+  state: Suspended
+  reason: Retained
+  message: nothing asks for it any more
+  copies: []
+  retained:
+  - {cluster: west, reason: InUse, message: pod backup-1 uses it}
 clusters:
 - name: east
   kind: Cluster

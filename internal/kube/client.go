@@ -97,6 +97,20 @@ func (r Resource) List(ctx context.Context, options metav1.ListOptions) (Page, e
 	return page, err
 }
 
+// Version returns the resource version that the server's store is at. It reads the metadata of one object at most.
+func (r Resource) Version(ctx context.Context, fieldSelector string) (string, error) {
+	request := r.listing(metav1.ListOptions{Limit: 1, FieldSelector: fieldSelector}).
+		SetHeader("Accept", "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json")
+	page, err := Decode[Page](send(ctx, request))
+	if err != nil {
+		return "", err
+	}
+	if page.ResourceVersion == "" {
+		return "", errors.New("the answer is not a list")
+	}
+	return page.ResourceVersion, nil
+}
+
 // Watch opens a stream of JSON watch events.
 func (r Resource) Watch(ctx context.Context, options metav1.ListOptions) (io.ReadCloser, error) {
 	options.Watch = true

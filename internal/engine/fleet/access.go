@@ -16,6 +16,7 @@ import (
 	"muster.dev/muster/api/karmada/cluster"
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/workload"
+	"muster.dev/muster/internal/engine/hubcache"
 	"muster.dev/muster/internal/engine/member"
 	"muster.dev/muster/internal/kube"
 	"muster.dev/muster/internal/kube/mirror"
@@ -55,6 +56,7 @@ func (f *Fleet) credentials(ctx context.Context, namespace string) *mirror.Mirro
 		f.secrets[namespace] = mirror.Start(ctx, f.hub.JSON, mirror.Options[credential]{
 			Resource:   corev1.SchemeGroupVersion.WithResource("secrets"),
 			Namespaces: []string{namespace},
+			Heartbeat:  hubcache.Heartbeat,
 			Digest:     digestCredential,
 			Changed: func(change mirror.Change[credential]) {
 				if !change.Listed {

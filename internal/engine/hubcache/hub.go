@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -66,6 +67,8 @@ type Hub struct {
 
 	mu          sync.RWMutex
 	awaited     []func(context.Context) error
+	followed    []watched
+	fresh       freshness
 	definitions map[schema.GroupKind]*Definition
 	watches     map[schema.GroupVersionKind]*objectWatch
 	ruleSet     *kinds.Rules
@@ -75,7 +78,7 @@ type Hub struct {
 // Open reads the hub's types and rules, and follows them until ctx ends.
 func Open(ctx context.Context, clients Clients, options Options) (*Hub, error) {
 	h := &Hub{
-		Clients: clients, ctx: ctx, options: options, ruleSet: options.Rules,
+		Clients: clients, ctx: ctx, options: options, ruleSet: options.Rules, fresh: freshness{asOf: time.Now()},
 		definitions: map[schema.GroupKind]*Definition{},
 		watches:     map[schema.GroupVersionKind]*objectWatch{},
 		kinds:       map[schema.GroupVersionKind]*kinds.Kind{},
@@ -112,12 +115,13 @@ func discoverOnce(ctx context.Context, clients Clients) (kube.Types, error) {
 
 // Follow starts a mirror of the hub that WaitForSync waits for. It is stored in *into before any callback runs.
 func Follow[T any](h *Hub, into **mirror.Mirror[T], options mirror.Options[T]) {
+	options.Heartbeat = Heartbeat
 	m := mirror.New(options)
 	*into = m
-	h.mu.Lock()
-	h.awaited = append(h.awaited, m.Wait)
-	h.mu.Unlock()
 	m.Start(h.ctx, h.JSON)
+	h.mu.Lock()
+	h.awaited, h.followed = append(h.awaited, m.Wait), append(h.followed, m)
+	h.mu.Unlock()
 }
 
 // WaitForSync returns once every mirror that was started with Follow has read all there is.

@@ -144,7 +144,7 @@ func (h *Hub) startWatch(served kube.Type) *objectWatch {
 	ctx, stop := context.WithCancel(h.ctx) //nolint:gosec // rewatch calls it
 	w := &objectWatch{served: served, stop: stop}
 	w.objects = mirror.New(mirror.Options[Object]{
-		Resource: served.Resource(),
+		Resource: served.Resource(), Heartbeat: Heartbeat,
 		Digest: func(answer json.RawMessage) (*Object, error) {
 			object, err := digestObject(answer, served)
 			if err == nil {

@@ -46,9 +46,12 @@ func (g *Gateway) Open(ctx context.Context, clients hubcache.Clients) fleet.Agen
 	changed := func(change mirror.Change[metav1.PartialObjectMetadata]) {
 		t.links.recheck(strings.TrimPrefix(change.Name.Name, secretPrefix))
 	}
-	clusters := mirror.Start(ctx, clients.JSON, mirror.Options[metav1.PartialObjectMetadata]{Resource: cluster.Clusters, Changed: changed})
+	clusters := mirror.Start(ctx, clients.JSON, mirror.Options[metav1.PartialObjectMetadata]{
+		Resource: cluster.Clusters, Changed: changed, Heartbeat: hubcache.Heartbeat,
+	})
 	secrets := mirror.Start(ctx, clients.JSON, mirror.Options[metav1.PartialObjectMetadata]{
-		Resource: corev1.SchemeGroupVersion.WithResource("secrets"), Namespaces: []string{muster.SystemNamespace}, Changed: changed,
+		Resource: corev1.SchemeGroupVersion.WithResource("secrets"), Namespaces: []string{muster.SystemNamespace},
+		Changed: changed, Heartbeat: hubcache.Heartbeat,
 	})
 	t.watchIsLive = func() bool { return ctx.Err() == nil && clusters.Synced() && secrets.Synced() }
 	g.leaderTerm.Store(t)

@@ -89,9 +89,13 @@ func New[T any](options Options[T]) *Mirror[T] {
 // Start mirrors until ctx ends.
 func (m *Mirror[T]) Start(ctx context.Context, client *kube.Client) {
 	for _, reflector := range m.reflectors {
-		go m.listAndWatch(ctx, client.Resource(m.options.Resource, reflector.namespace), reflector)
+		reflector.resource = client.Resource(m.options.Resource, reflector.namespace)
+		go m.listAndWatch(ctx, reflector)
 	}
 }
+
+// Resource is the type that is mirrored.
+func (m *Mirror[T]) Resource() schema.GroupResource { return m.options.Resource.GroupResource() }
 
 // Get returns an object, or nil. That is no evidence of its absence from the server.
 func (m *Mirror[T]) Get(namespace, name string) *T {

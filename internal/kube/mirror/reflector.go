@@ -30,10 +30,15 @@ const (
 // reflector is the list and watch of one namespace, or of all. The mirror's lock guards it.
 type reflector struct {
 	namespace string
+	resource  kube.Resource
 	version   string // how far the watch has come; "" calls for a list
+	delivered string // how far Changed has heard
 	synced    bool
 	heardAt   time.Time
 	err       error
+	hung      bool
+	// abort ends the present watch.
+	abort context.CancelCauseFunc
 }
 
 type arrival int
@@ -44,72 +49,16 @@ const (
 	deleted
 )
 
-// Health says how far a mirror can be trusted.
-type Health struct {
-	// Synced is true once the first list has ended.
-	Synced bool
-	// HeardAt is when the server last proved that the mirror is current, or else when the mirror started.
-	HeardAt time.Time
-	// Err is set from a failed list or watch until the next proof.
-	Err error
-}
-
-// Health returns the health of the mirror's least healthy reflector.
-func (m *Mirror[T]) Health() Health {
-	m.mu.RLock()
-	defer m.mu.RUnlock()
-	health := Health{Synced: true, HeardAt: time.Now()}
-	for _, namespace := range m.options.Namespaces {
-		reflector := m.reflectors[namespace]
-		health.Synced = health.Synced && reflector.synced
-		if reflector.heardAt.Before(health.HeardAt) {
-			health.HeardAt = reflector.heardAt
-		}
-		if health.Err == nil {
-			health.Err = reflector.err
-		}
-	}
-	return health
-}
-
-// Synced reports whether the first list has ended.
-func (m *Mirror[T]) Synced() bool {
-	select {
-	case <-m.synced:
-		return true
-	default:
-		return false
-	}
-}
-
-// Wait returns when the first list has ended, or with the reason why it has not within a minute of the last progress.
-func (m *Mirror[T]) Wait(ctx context.Context) error {
-	ticker := time.NewTicker(time.Second)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-m.synced:
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-ticker.C:
-			if health := m.Health(); apierrors.IsForbidden(health.Err) || health.Err != nil && time.Since(health.HeardAt) > pageTimeout {
-				return fmt.Errorf("list %s: %w", m.options.Resource.GroupResource(), health.Err)
-			}
-		}
-	}
-}
-
-func (m *Mirror[T]) listAndWatch(ctx context.Context, resource kube.Resource, reflector *reflector) {
+func (m *Mirror[T]) listAndWatch(ctx context.Context, reflector *reflector) {
 	retry, mustList := firstRetry, true
 	for ctx.Err() == nil {
 		var err error
 		if mustList {
-			err = m.list(ctx, resource, reflector)
+			err = m.list(ctx, reflector)
 		}
 		started := time.Now()
 		if err == nil {
-			err = m.watch(ctx, resource, reflector)
+			err = m.watch(ctx, reflector)
 		}
 		if ctx.Err() != nil {
 			return
@@ -118,7 +67,7 @@ func (m *Mirror[T]) listAndWatch(ctx context.Context, resource kube.Resource, re
 		if mustList = err != nil; mustList {
 			m.failed(reflector, err)
 		} else {
-			m.heard(reflector)
+			m.heard(reflector, watched)
 		}
 		if time.Since(started) >= min(m.options.Heartbeat, lastRetry) {
 			retry = firstRetry
@@ -136,13 +85,13 @@ func (m *Mirror[T]) listOptions() metav1.ListOptions {
 	return metav1.ListOptions{LabelSelector: m.options.LabelSelector, FieldSelector: m.options.FieldSelector}
 }
 
-func (m *Mirror[T]) list(ctx context.Context, resource kube.Resource, reflector *reflector) error {
+func (m *Mirror[T]) list(ctx context.Context, reflector *reflector) error {
 	unseen := m.beginList(reflector)
 	options := m.listOptions()
 	options.Limit = pageSize
 	for {
 		pageCtx, cancel := context.WithTimeout(ctx, pageTimeout)
-		page, err := resource.List(pageCtx, options)
+		page, err := reflector.resource.List(pageCtx, options)
 		cancel()
 		if err != nil {
 			return err
@@ -207,54 +156,70 @@ func (m *Mirror[T]) endList(reflector *reflector, version string, unseen map[typ
 	for _, change := range gone {
 		m.notify(change)
 	}
-	m.heard(reflector)
+	m.heard(reflector, listed)
 }
 
 // watch follows the server for one heartbeat. The server must end the watch on time: one that hangs is dead.
-func (m *Mirror[T]) watch(ctx context.Context, resource kube.Resource, reflector *reflector) error {
+func (m *Mirror[T]) watch(ctx context.Context, reflector *reflector) error {
 	options := m.listOptions()
 	options.AllowWatchBookmarks = true
 	options.TimeoutSeconds = new(max(int64(m.options.Heartbeat.Seconds()), 1))
-	m.mu.RLock()
-	options.ResourceVersion = reflector.version
-	m.mu.RUnlock()
-
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
+	m.mu.Lock()
+	options.ResourceVersion, reflector.abort = reflector.version, cancel
+	m.mu.Unlock()
+
 	started, timeout := time.Now(), time.Duration(*options.TimeoutSeconds)*time.Second
 	patience := timeout * 3 / 2
-	hung := time.AfterFunc(patience, func() { cancel(errHung) })
+	hung := time.AfterFunc(patience, func() { cancel(ErrHung) })
 	defer hung.Stop()
 
-	stream, err := resource.Watch(ctx, options)
+	stream, err := reflector.resource.Watch(ctx, options)
 	if err == nil {
 		defer stream.Close()
 		err = m.consume(stream, reflector, func() { hung.Reset(patience) })
 	}
 	switch {
-	case errors.Is(context.Cause(ctx), errHung):
-		return errHung
+	case errors.Is(context.Cause(ctx), ErrHung):
+		return ErrHung
 	case err == nil && time.Since(started) < timeout/2:
 		return errClosed
 	}
 	return err
 }
 
+// ErrHung is the error of a watch that neither ends on time nor delivers.
+var ErrHung = errors.New("the watch has stopped answering")
+
 var (
-	errHung     = errors.New("the watch has stopped answering")
 	errClosed   = errors.New("the watch was closed early")
 	errTooLarge = fmt.Errorf("the watch sent an object of more than %d MiB", largestEvent>>20)
 )
+
+type event struct {
+	Type   watch.EventType `json:"type"`
+	Object jsontext.Value  `json:"object"`
+}
+
+// header returns that of the event's object, or the error that the event reports.
+func (e *event) header() (*header, error) {
+	if e.Type != watch.Error {
+		return headerOf(json.RawMessage(e.Object))
+	}
+	status, err := kube.Decode[metav1.Status](json.RawMessage(e.Object), nil)
+	if err != nil {
+		return nil, err
+	}
+	return nil, apierrors.FromObject(status)
+}
 
 func (m *Mirror[T]) consume(body io.Reader, reflector *reflector, alive func()) error {
 	limited := &io.LimitedReader{R: body}
 	stream := jsontext.NewDecoder(limited, wire.Lenient)
 	for {
 		limited.N = largestEvent
-		var event struct {
-			Type   watch.EventType `json:"type"`
-			Object jsontext.Value  `json:"object"`
-		}
+		var event event
 		switch err := jsonv2.UnmarshalDecode(stream, &event); {
 		case err != nil && limited.N == 0:
 			return errTooLarge
@@ -263,15 +228,8 @@ func (m *Mirror[T]) consume(body io.Reader, reflector *reflector, alive func()) 
 		case err != nil:
 			return err
 		}
-		if event.Type == watch.Error {
-			status, err := kube.Decode[metav1.Status](json.RawMessage(event.Object), nil)
-			if err != nil {
-				return err
-			}
-			return apierrors.FromObject(status)
-		}
 		object := json.RawMessage(event.Object)
-		head, err := headerOf(object)
+		head, err := event.header()
 		if err != nil {
 			return err
 		}
@@ -288,38 +246,6 @@ func (m *Mirror[T]) consume(body io.Reader, reflector *reflector, alive func()) 
 			return fmt.Errorf("the watch sent an event of type %q", event.Type)
 		}
 		alive()
-		m.heard(reflector)
-	}
-}
-
-func (m *Mirror[T]) heard(reflector *reflector) {
-	m.mu.Lock()
-	changed := !reflector.synced || reflector.err != nil
-	reflector.synced, reflector.heardAt, reflector.err = true, time.Now(), nil
-	if changed && !m.Synced() && m.allSynced() {
-		close(m.synced)
-	}
-	m.mu.Unlock()
-	if changed && m.options.HealthChanged != nil {
-		m.options.HealthChanged()
-	}
-}
-
-func (m *Mirror[T]) allSynced() bool {
-	for _, reflector := range m.reflectors {
-		if !reflector.synced {
-			return false
-		}
-	}
-	return true
-}
-
-func (m *Mirror[T]) failed(reflector *reflector, err error) {
-	m.mu.Lock()
-	changed := reflector.err == nil
-	reflector.err = err
-	m.mu.Unlock()
-	if changed && m.options.HealthChanged != nil {
-		m.options.HealthChanged()
+		m.heard(reflector, watched)
 	}
 }

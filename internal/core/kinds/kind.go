@@ -94,14 +94,19 @@ func (k *Kind) Status(object *unstructured.Unstructured) (json.RawMessage, error
 	return encode(object.Object["status"])
 }
 
-// Aggregate returns the hub object's status as a script computes it. scripted is false when the kind has no such script.
-func (k *Kind) Aggregate(hub *unstructured.Unstructured, items []work.ClusterStatus) (status json.RawMessage, scripted bool, err error) {
-	rule := k.first(func(r *Rule) bool { return r.aggregate != nil })
+// Aggregates reports whether a script computes the hub object's status.
+func (k *Kind) Aggregates() bool { return k.aggregator() != noRule }
+
+func (k *Kind) aggregator() *Rule { return k.first(func(r *Rule) bool { return r.aggregate != nil }) }
+
+// Aggregate returns the hub object's status as a script computes it, and nil when the kind has no such script.
+func (k *Kind) Aggregate(hub *unstructured.Unstructured, items []work.ClusterStatus) (json.RawMessage, error) {
+	rule := k.aggregator()
 	if rule.aggregate == nil {
-		return nil, false, nil
+		return nil, nil
 	}
-	status, err = rule.aggregate(hub.Object, items)
-	return status, true, rule.blame(err)
+	status, err := rule.aggregate(hub.Object, items)
+	return status, rule.blame(err)
 }
 
 // Demand is what an object asks of a cluster.

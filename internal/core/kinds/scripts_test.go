@@ -68,14 +68,14 @@ func TestKarmadaStatus(t *testing.T) {
 		t.Errorf("reflected %s, %v", status, err)
 	}
 	items := []work.ClusterStatus{{ClusterName: "a", Status: &runtime.RawExtension{Raw: status}}, {ClusterName: "b"}}
-	status, scripted, err := kindOf(customized(t, "statusAggregation", `function AggregateStatus(o, items)
+	status, err = kindOf(customized(t, "statusAggregation", `function AggregateStatus(o, items)
 			o.status = {ready = 0}
 			for _, item in ipairs(items) do
 				if item.status then o.status.ready = o.status.ready + item.status.ready else o.status.silent = item.clusterName end
 			end
 			return o
 		end`), object).Aggregate(object, items)
-	if string(status) != `{"ready":1,"silent":"b"}` || !scripted {
+	if string(status) != `{"ready":1,"silent":"b"}` || err != nil {
 		t.Errorf("aggregated %s, %v", status, err)
 	}
 }

@@ -20,8 +20,11 @@ func healthy(reason string) muster.Verdict {
 	return muster.Verdict{State: muster.Healthy, Reason: reason}
 }
 
+// ReasonRuleFailed is the reason when a rule gives an error. A busy machine can cause one, so it is never the last word.
+const ReasonRuleFailed = "RuleFailed"
+
 func ruleFailed(err error) muster.Verdict {
-	return tidy(muster.Unknown.Because("RuleFailed", "%v", err))
+	return tidy(muster.Unknown.Because(ReasonRuleFailed, "%v", err))
 }
 
 // notObserved names no generation, because a member's numbers mean nothing on the hub.

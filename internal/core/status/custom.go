@@ -62,15 +62,18 @@ func holdsBack(status map[string]any) bool {
 	})
 }
 
-// statusOf returns a copy's status in the hub's generations.
+// verdictFields are those that people wait on with a JSONPath, which looks at no generation.
+var verdictFields = []string{"phase", "state", "status", "ready", "health"}
+
+// statusOf returns a copy's status, or the script's, in the hub's generations.
 func (h *hub) statusOf(t *target) map[string]any {
-	var status map[string]any
-	if t == nil || json.Unmarshal(t.status, &status) != nil || status == nil {
+	status := h.scripted
+	if status == nil && (t == nil || json.Unmarshal(t.status, &status) != nil || status == nil) {
 		return map[string]any{}
 	}
-	speaksForAll := t.current && h.Failed == nil
-	if !speaksForAll { // people wait on these with a JSONPath, which looks at no generation
-		for _, word := range []string{"phase", "state", "status", "ready", "health"} {
+	speaksForAll := h.scripted == nil && t.current && h.Failed == nil
+	if !speaksForAll {
+		for _, word := range verdictFields {
 			delete(status, word)
 		}
 	}

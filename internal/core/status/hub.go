@@ -24,6 +24,9 @@ type HubInput struct {
 	// Failed is set when a staged rollout has halted or rolled back.
 	Failed *muster.Verdict
 	Now    time.Time
+
+	// scripted is what a script makes of incomplete evidence. A custom kind's status then starts from it.
+	scripted map[string]any
 }
 
 // HubStatus returns the whole status for a hub object, or nil when there is none to write.

@@ -44,12 +44,14 @@ type Judgement struct {
 	// Status is the copy's status as the kind reflects it.
 	Status json.RawMessage
 
+	at time.Time
+
 	kind *kinds.Kind
 }
 
-// Judge returns what the copy says under the given rules. It works that out once for each.
+// Judge returns what the copy says under the given rules. It works that out once for each, unless a rule fails.
 func (c *Copy) Judge(kind *kinds.Kind) *Judgement {
-	if known := c.judged.Load(); known != nil && known.kind == kind {
+	if known := c.judged.Load(); known != nil && known.kind == kind && !known.retryDue() {
 		return known
 	}
 	return c.judge(kind, delivery.Decode(c.JSON))
@@ -59,10 +61,18 @@ func (c *Copy) judge(kind *kinds.Kind, object *unstructured.Unstructured) *Judge
 	judgement := &Judgement{Reading: kind.Read(object, time.Now()), kind: kind}
 	var err error
 	if judgement.Status, err = kind.Status(object); err != nil {
-		judgement.Reading.Verdict = muster.Unknown.Because("RuleFailed", "%s", text.Excerpt(err.Error()))
+		judgement.Reading.Verdict = muster.Unknown.Because(kinds.ReasonRuleFailed, "%s", text.Excerpt(err.Error()))
 	}
+	judgement.at = time.Now()
 	c.judged.Store(judgement)
 	return judgement
+}
+
+// ruleRetry is how long a rule's failure stands for a copy that does not change.
+const ruleRetry = time.Second
+
+func (j *Judgement) retryDue() bool {
+	return j.Reading.Reason == kinds.ReasonRuleFailed && time.Since(j.at) > ruleRetry
 }
 
 // digestCopy turns a member's answer into a Copy.

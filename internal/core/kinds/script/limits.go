@@ -14,7 +14,9 @@ import (
 var ErrLimit = errors.New("stopped at a limit")
 
 var (
-	errTime   = fmt.Errorf("%w: the script runs too long", ErrLimit)
+	errTime = fmt.Errorf("%w: the script runs too long", ErrLimit)
+	// errClock reads the same, but may be the machine's fault.
+	errClock  = fmt.Errorf("%w", errTime)
 	errMemory = fmt.Errorf("%w: the script allocates more than %d MiB of memory", ErrLimit, maxMemory>>20)
 )
 
@@ -41,8 +43,13 @@ func (m *meter) Done() <-chan struct{} {
 func (m *meter) Err() error { return m.exceeded }
 
 func (m *meter) step() error {
-	if m.steps++; m.exceeded == nil && (m.steps > maxSteps || m.Context.Err() != nil) {
+	m.steps++
+	switch {
+	case m.exceeded != nil:
+	case m.steps > maxSteps:
 		m.exceeded = errTime
+	case m.Context.Err() != nil:
+		m.exceeded = errClock
 	}
 	return m.exceeded
 }
@@ -107,6 +114,8 @@ type Breaker struct {
 const (
 	restPerWaste = 20
 	grace        = restPerWaste * time.Second / 2
+	// longestRest bounds what one stall of the machine costs a good rule: every run that it caught seems to have wasted all of it.
+	longestRest = 30 * time.Second
 )
 
 // Do runs work, unless it has wasted too much time of late: then it returns the last error that wrapped ErrLimit.
@@ -122,10 +131,14 @@ func (b *Breaker) Do(work func() error) error {
 	if errors.Is(err, ErrLimit) {
 		b.mu.Lock()
 		defer b.mu.Unlock()
-		if b.repaid.Before(start) {
-			b.repaid = start
-		}
-		b.repaid, b.last = b.repaid.Add(restPerWaste*time.Since(start)), err
+		b.charge(start, time.Now())
+		b.last = err
 	}
 	return err
+}
+
+// charge accounts for a run that was wasted. The caller holds the lock.
+func (b *Breaker) charge(start, end time.Time) {
+	owed := max(b.repaid.Sub(start), 0) + restPerWaste*end.Sub(start)
+	b.repaid = start.Add(min(owed, end.Sub(start)+grace+longestRest))
 }

@@ -76,13 +76,18 @@ func (s *Script) Run(call Call) (results []any, err error) {
 }
 
 // Defines returns an error unless running the script defines the call's function.
+// A script that the clock stopped passes: on a busy machine a good one would be refused for good, and each run is limited anyway.
 func (s *Script) Defines(call Call) error {
-	return s.with(call, func(r *run, _ []lua.LValue) error {
+	err := s.with(call, func(r *run, _ []lua.LValue) error {
 		if r.state.GetGlobal(call.Function).Type() != lua.LTFunction {
 			return fmt.Errorf("the script does not define the function %s", call.Function)
 		}
 		return nil
 	})
+	if errors.Is(err, errClock) {
+		return nil
+	}
+	return err
 }
 
 // with runs the script in a new interpreter, and hands that and the script's results to then.

@@ -161,3 +161,27 @@ func TestBreakerRestsOnlyWhatWastesTime(t *testing.T) {
 		t.Errorf("ran %d times, want every ordinary fault and a few overruns", runs)
 	}
 }
+
+func TestAStallOfTheMachineCostsARuleOneShortRest(t *testing.T) {
+	for ago, want := range map[time.Duration]error{time.Second: errClock, longestRest + time.Second: nil} {
+		breaker, end := Breaker{last: errClock}, time.Now().Add(-ago)
+		for range 8 {
+			breaker.charge(end.Add(-time.Hour), end)
+		}
+		if err := breaker.Do(func() error { return nil }); !errors.Is(err, want) {
+			t.Errorf("%s after a stall of an hour: got %v, want %v", ago, err, want)
+		}
+	}
+}
+
+func TestAStallWhileAScriptIsCheckedDoesNotRefuseIt(t *testing.T) {
+	t.Parallel()
+	compiled, err := Compile(`require("machine").stall() function F() end`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	stall := func([]any) (any, error) { time.Sleep(maxTime + 100*time.Millisecond); return nil, nil }
+	if err := compiled.Defines(Call{Function: "F", Modules: map[string]Module{"machine": {"stall": stall}}}); err != nil {
+		t.Error(err)
+	}
+}

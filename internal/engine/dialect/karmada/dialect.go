@@ -4,8 +4,6 @@ package karmada
 import (
 	"context"
 	"encoding/json"
-	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -17,7 +15,6 @@ import (
 	"muster.dev/muster/api/karmada/config"
 	"muster.dev/muster/api/karmada/policy"
 	"muster.dev/muster/internal/core/status"
-	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/engine/dialect"
 	"muster.dev/muster/internal/engine/hubcache"
 	"muster.dev/muster/internal/kube/mirror"
@@ -67,14 +64,6 @@ func (d *Dialect) Status(found dialect.Findings) (json.RawMessage, error) {
 		return nil, nil
 	}
 	gvk, object := found.Object.Type.GroupVersionKind, found.Object.Decode()
-	// A script would take the status of an earlier revision for this one's.
-	if found.Failed == nil && !slices.ContainsFunc(found.Report.Copies, func(c workload.CopyReport) bool { return c.Behind }) {
-		if aggregated, scripted, err := d.Hub.Kind(gvk).Aggregate(object, found.Binding.Status.AggregatedStatus); err != nil {
-			return nil, fmt.Errorf("aggregate by script: %w", err)
-		} else if scripted {
-			return aggregated, nil
-		}
-	}
 	input := status.HubInput{Object: object, Report: found.Report, Divided: found.Divided, Failed: found.Failed, Now: found.Now}
 	if whole := d.Hub.Schema(gvk); whole != nil {
 		shape, described := whole.Properties["status"]
@@ -82,6 +71,9 @@ func (d *Dialect) Status(found dialect.Findings) (json.RawMessage, error) {
 			shape.XPreserveUnknownFields = whole.XPreserveUnknownFields
 		}
 		input.Schema = &shape
+	}
+	if kind := d.Hub.Kind(gvk); kind.Aggregates() {
+		return status.ScriptedStatus(input, found.Binding.Status.AggregatedStatus, kind.Aggregate)
 	}
 	return status.HubStatus(input)
 }

@@ -42,7 +42,7 @@ func (d *dispatch) gather(o workload.Observation, outcome member.Outcome, entry 
 	}
 	writing := o.Delivery == workload.Applying || o.Delivery == workload.Removing
 	d.inFlight = d.inFlight || writing && outcome.Silence == nil
-	if outcome.Connecting || d.memo.resumed && outcome.Silence == nil && (outcome.Diagnosing || writing) {
+	if outcome.Connecting || outcome.Cause.IsPending() || d.memo.resumed && outcome.Silence == nil && (outcome.Diagnosing || writing) {
 		d.unsure = append(d.unsure, o.Cluster)
 	}
 	d.observations = append(d.observations, o)

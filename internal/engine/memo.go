@@ -92,7 +92,7 @@ func (m *memo) learn(report workload.Report, now time.Time) (changed bool) {
 	for _, r := range report.Copies {
 		old := m.copies[r.Cluster]
 		c := placement.Copy{State: r.Verdict.State, Since: old.Since, Finished: r.Reading != nil && r.Reading.Finished}
-		if r.Behind && r.Silence == nil && r.Reading != nil && r.Reading.State == muster.Healthy {
+		if r.Behind && r.Silence == nil && r.Reading != nil && r.Reading.State == muster.Healthy && (r.Cause == nil || !r.Cause.Overrules) {
 			c.State = muster.Healthy // replicas can move to a cluster that waits for its stage
 		}
 		if c.State != old.State {

@@ -128,8 +128,10 @@ func (d *dispatch) sameButForUnsure(next *work.ResourceBinding) bool {
 func alarmsOf(report workload.Report, once bool) string {
 	var alarms strings.Builder
 	for _, c := range report.Copies {
-		if isBad(c.Verdict.State) || c.Cause != nil || once && c.Reading != nil {
+		if isBad(c.Verdict.State) || c.Cause.Found() && !c.Cause.Pending || once && c.Reading != nil {
 			fmt.Fprint(&alarms, c.Cluster, c.Verdict.State, c.Verdict.Reason)
+		} else if c.Restarts() > 0 {
+			fmt.Fprint(&alarms, c.Cluster, c.Restarts())
 		}
 	}
 	if alarms.Len() == 0 {

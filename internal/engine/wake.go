@@ -152,6 +152,14 @@ func (e *engine) Claims(id, cluster string) bool {
 	return b != nil && b.Spec.Names(cluster)
 }
 
+// Recorded implements member.Host.
+func (e *engine) Recorded(id, cluster string) *work.ClusterStatus {
+	if b := e.bindings.byID(id); b != nil {
+		return binding.Entry(b, cluster)
+	}
+	return nil
+}
+
 // CopyChanged implements member.Host.
 func (e *engine) CopyChanged(id string) {
 	if b := e.bindings.byID(id); b != nil {

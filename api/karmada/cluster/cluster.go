@@ -32,6 +32,9 @@ const (
 // ConditionReady is true while the member answers and accepts the hub's credential.
 const ConditionReady = "Ready"
 
+// ConditionPodsReadable is there, and false, while the member forbids the hub to list pods, events, ReplicaSets or Jobs.
+const ConditionPodsReadable = "PodsReadable"
+
 // Cluster registers a member of the fleet.
 //
 // +kubebuilder:object:root=true

@@ -3,6 +3,7 @@ package work
 import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 
 	"muster.dev/muster/api/muster"
 )
@@ -89,6 +90,10 @@ type ClusterStatus struct {
 
 	// Replicas are the copy's counters. With LastSeen set they are the last ones known.
 	Replicas *muster.Replicas `json:"replicas,omitempty"`
+	// Restarts is how often the containers of this revision's present pods have been restarted.
+	Restarts int32 `json:"restarts,omitempty"`
+	// LastFailure is there until this revision has recovered from it.
+	LastFailure Failure `json:"lastFailure,omitzero"`
 	// TemplateGeneration is the generation of the hub object that this cluster holds.
 	TemplateGeneration int64 `json:"templateGeneration,omitempty"`
 	// Revision identifies the manifest that this cluster holds, replicas aside. It is left out for a Secret.
@@ -99,4 +104,17 @@ type ClusterStatus struct {
 	Finished bool `json:"finished,omitempty"`
 	// Overrides names the override policies that shape this copy, as "Kind/name", in the order applied.
 	Overrides []string `json:"overrides,omitempty"`
+}
+
+// Failure is the latest death of a copy that keeps dying, or a CronJob's latest bad run.
+// The binding holds it because the pod or the Job that shows it may be deleted.
+type Failure struct {
+	muster.Verdict `json:",inline"`
+
+	// Of is the UID of the pod or the Job, if there was one.
+	Of types.UID `json:"of,omitempty"`
+	// Time is when the pod's run ended, or when the Job was due, by the member's clock.
+	Time metav1.Time `json:"time"`
+	// Ran is how long the pod's run lasted.
+	Ran metav1.Duration `json:"ran,omitzero"`
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -15,17 +14,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 
 	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/cause"
 	"muster.dev/muster/internal/core/kinds"
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/kube"
-	"muster.dev/muster/internal/kube/causes"
 )
-
-// diagnosisInterval is how often pods are looked at while the same copies stay unhealthy.
-const diagnosisInterval = 3 * time.Second
 
 var (
 	capiCluster = schema.GroupKind{Group: "cluster.x-k8s.io", Kind: "Cluster"}
@@ -73,7 +68,9 @@ func (w *contextWatch) watchTypes(ctx context.Context, mappings map[string]*meta
 			if err != nil || !w.query.selects(object.GetLabels()) || len(w.query.Targets) == 0 && partOfAnother(object) {
 				return nil, err
 			}
-			object.SetManagedFields(nil)
+			if !cause.NeedsEditTime(object) {
+				object.SetManagedFields(nil)
+			}
 			return object, nil
 		})
 		all = append(all, typeMirror{objects, mapping, target.Name})
@@ -92,7 +89,7 @@ func partOfAnother(object *unstructured.Unstructured) bool {
 
 func (w *contextWatch) readCopies(ctx context.Context, seen *contextState, all []typeMirror) error {
 	seen.copies, seen.unreadable = map[workload.Key]*judgedObject{}, map[schema.GroupKind]*workload.Silence{}
-	var suspects []causes.Suspect
+	var subjects []cause.Subject
 	for _, objects := range all {
 		switch err := objects.await(ctx); {
 		case ctx.Err() != nil:
@@ -110,19 +107,14 @@ func (w *contextWatch) readCopies(ctx context.Context, seen *contextState, all [
 			kind := w.kindOf(ctx, objects.mapping)
 			reading := kind.Read(object, time.Now())
 			seen.copies[workload.KeyOf(object)] = &judgedObject{apiVersion: object.GetAPIVersion(), created: object.GetCreationTimestamp(), reading: reading}
-			if reading.State != muster.Healthy {
-				pods, _ := kind.PodSelector(object)
-				suspects = append(suspects, causes.Suspect{Object: object, Pods: pods})
+			pods, _ := kind.PodSelector(object)
+			healthy := reading.State == muster.Healthy
+			if !healthy || !reading.Finished && cause.RunsPods(object, pods) {
+				subjects = append(subjects, cause.Subject{Object: object, Pods: pods, Well: healthy})
 			}
 		}
 	}
-	w.diagnose(ctx, suspects)
-	seen.causesErr = w.diagnosis.err
-	for _, suspect := range suspects {
-		if cause, found := w.diagnosis.causes[suspect.Object.GetUID()]; found {
-			seen.copies[workload.KeyOf(suspect.Object)].cause = &cause
-		}
-	}
+	w.diagnose(ctx, seen, subjects)
 	return nil
 }
 
@@ -140,25 +132,4 @@ func (w *contextWatch) kindOf(ctx context.Context, mapping *meta.RESTMapping) *k
 		w.kinds[kind] = w.Rules.For(kind, facts)
 	}
 	return w.kinds[kind]
-}
-
-// diagnosis is the outcome of the last look at pods and events.
-type diagnosis struct {
-	at time.Time
-	// of is the generation of each suspect.
-	of     map[types.UID]int64
-	causes map[types.UID]workload.Cause
-	err    error
-}
-
-func (w *contextWatch) diagnose(ctx context.Context, suspects []causes.Suspect) {
-	generations := map[types.UID]int64{}
-	for _, suspect := range suspects {
-		generations[suspect.Object.GetUID()] = suspect.Object.GetGeneration()
-	}
-	if time.Since(w.diagnosis.at) < diagnosisInterval && maps.Equal(generations, w.diagnosis.of) {
-		return
-	}
-	found, err := causes.Find(ctx, w.typed, suspects)
-	w.diagnosis = diagnosis{at: time.Now(), of: generations, causes: found, err: err}
 }

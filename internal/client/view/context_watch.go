@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 
 	"muster.dev/muster/api/karmada/cluster"
 	"muster.dev/muster/internal/core/kinds"
@@ -31,6 +32,8 @@ type contextState struct {
 	unreadable map[schema.GroupKind]*workload.Silence
 	copies     map[workload.Key]*judgedObject
 	causesErr  error
+	// podsReadAt is the time up to which every copy's pods have been read.
+	podsReadAt time.Time
 }
 
 func (s *contextState) silenceOn(kind schema.GroupKind) *workload.Silence {
@@ -49,7 +52,7 @@ type contextWatch struct {
 	*session
 	typed     kubernetes.Interface
 	kinds     map[schema.GroupVersionKind]*kinds.Kind
-	diagnosis diagnosis
+	diagnoses diagnoses
 	// last is the last good state, read at heardAt.
 	last    contextState
 	heardAt time.Time
@@ -86,7 +89,9 @@ func (w *contextWatch) connect() error {
 		return err
 	}
 	w.last.Endpoint, w.kinds = w.host, map[schema.GroupVersionKind]*kinds.Kind{}
-	w.typed, err = kubernetes.NewForConfig(w.config)
+	timed := rest.CopyConfig(w.config)
+	timed.Wrap(w.diagnoses.clock.Wrap)
+	w.typed, err = kubernetes.NewForConfig(timed)
 	return err
 }
 

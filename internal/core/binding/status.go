@@ -31,7 +31,7 @@ func Status(report workload.Report, unscheduled *muster.Verdict, passedOver []wo
 	}
 	healthy, targets, unapplied := 0, 0, []string(nil)
 	for _, c := range report.Copies {
-		status.AggregatedStatus = append(status.AggregatedStatus, entry(c))
+		status.AggregatedStatus = append(status.AggregatedStatus, entry(c, Entry(previous, c.Cluster)))
 		if c.Verdict.State == muster.Healthy {
 			healthy++
 		}
@@ -85,12 +85,18 @@ func some(names []string) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }
 
-func entry(c workload.CopyReport) work.ClusterStatus {
+func entry(c workload.CopyReport, previous *work.ClusterStatus) work.ClusterStatus {
 	e := work.ClusterStatus{
 		ClusterName: c.Cluster, Applied: c.Delivery == workload.Applied, AppliedMessage: c.Detail,
 		Health: work.HealthOf(c.Verdict.State), Verdict: c.Verdict, Replicas: c.Replicas,
 		TemplateGeneration: c.TemplateGeneration, Revision: c.Revision, Overrides: c.Overrides,
 		Finished: c.Reading != nil && c.Reading.Finished,
+	}
+	switch {
+	case c.Cause != nil:
+		e.Restarts, e.LastFailure = c.Cause.Restarts, c.Cause.LastFailure
+	case c.Silence != nil && previous != nil && previous.Revision == c.Revision:
+		e.Restarts, e.LastFailure = previous.Restarts, previous.LastFailure
 	}
 	if bytes.HasPrefix(c.Status, []byte("{")) {
 		e.Status = &runtime.RawExtension{Raw: c.Status}
@@ -117,7 +123,7 @@ func truncate(status *work.Status) {
 		if e.Status != nil && len(e.Status.Raw) > largestStatus {
 			e.Status, status.Omitted = nil, fmt.Sprintf("raw statuses of more than %d KiB, such as that of %s", largestStatus>>10, e.ClusterName)
 		}
-		if messages += len(e.Message) + len(e.AppliedMessage); e.Status != nil {
+		if messages += len(e.Message) + len(e.AppliedMessage) + len(e.LastFailure.Message); e.Status != nil {
 			statuses += len(e.Status.Raw)
 		}
 	}
@@ -129,9 +135,10 @@ func truncate(status *work.Status) {
 	}
 	if messages > allMessages {
 		status.Omitted = strings.TrimPrefix(status.Omitted+"; the ends of long messages", "; ")
-		longest := allMessages / len(entries) / 2
+		longest := allMessages / len(entries) / 3
 		for i := range entries {
 			entries[i].Message, entries[i].AppliedMessage = text.Cut(entries[i].Message, longest), text.Cut(entries[i].AppliedMessage, longest)
+			entries[i].LastFailure.Message = text.Cut(entries[i].LastFailure.Message, longest)
 		}
 	}
 }

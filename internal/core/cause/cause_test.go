@@ -7,17 +7,21 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
+
+	"muster.dev/muster/api/karmada/work"
 )
 
-// Times are written as seconds past the hour, and it is now second 50.
+// Times are written as seconds past the hour, as in <10>, or as minutes of the hour before, as in <<55>>. It is now second 50.
 var (
 	now   = time.Date(2026, 1, 1, 12, 0, 50, 0, time.UTC)
-	times = strings.NewReplacer("<", `"2026-01-01T12:00:`, ">", `Z"`)
+	times = strings.NewReplacer("<<", `"2026-01-01T11:`, ">>", `:00Z"`, "<", `"2026-01-01T12:00:`, ">", `Z"`)
 )
 
 func parse[T any](t *testing.T, texts ...string) []T {
@@ -54,7 +58,7 @@ func pending(words string) string {
 }
 
 func event(kind, name, reason, second, message string) string {
-	return fmt.Sprintf(`{metadata: {uid: e%s%s}, involvedObject: {namespace: ns, kind: %s, name: %s, uid: %[4]s}, reason: %[1]s, lastTimestamp: <%[2]s>, message: %[5]q}`, reason, second, kind, name, message)
+	return fmt.Sprintf(`{metadata: {uid: e%s%s}, involvedObject: {namespace: ns, kind: %s, name: %s, uid: %[4]s, fieldPath: "spec.containers{app}"}, reason: %[1]s, lastTimestamp: <%[2]s>, message: %[5]q}`, reason, second, kind, name, message)
 }
 
 func set(uid, image, status string) string {
@@ -85,12 +89,22 @@ var (
 
 func own(status string) []string { return []string{pod("a", "web", old, status)} }
 
-var cases = map[string]struct {
-	object             string
-	pods, sets, events []string
-	want               string
-}{
-	"a failed pull":             {object: aReplicaSet, pods: own(badImage), want: noImage},
+func runsOnce(pods []string) []string {
+	return []string{strings.Replace(pods[0], "restartPolicy: Always", "restartPolicy: Never", 1)}
+}
+
+type example struct {
+	object                          string
+	pods, sets, jobs, nodes, events []string
+	// well is true where the copy's own status reads Healthy.
+	well, noEventsAsked bool
+	past                work.Failure
+	editedAt            time.Time
+	want                string
+}
+
+var cases = map[string]example{
+	"a failed pull":             {object: aReplicaSet, pods: own(badImage), noEventsAsked: true, want: noImage},
 	"its back-off":              {object: aReplicaSet, pods: own(waiting("ImagePullBackOff", "Back-off")), want: noImage},
 	"the kubelet's brake":       {object: aReplicaSet, pods: own(waiting("ErrImagePull", "pull QPS exceeded"))},
 	"an init container's image": {object: aReplicaSet, pods: own("initContainerStatuses: [{name: init, state: {waiting: {reason: ErrImagePull}}}]"), want: `Degraded ImagePullBackOff: pod a cannot pull image "setup"`},
@@ -100,13 +114,13 @@ var cases = map[string]struct {
 	"a pod on its way out":      {object: aReplicaSet, pods: []string{pod("a", "web", old+", deletionTimestamp: <49>", badImage)}},
 	"an unobserved generation":  {object: aReplicaSet + ", status: {observedGeneration: 1}", pods: own(badImage)},
 
-	"a crash loop backing off": {object: aReplicaSet, pods: own(backOff), want: crashes},
+	"a crash loop backing off": {object: aReplicaSet, pods: own(backOff), noEventsAsked: true, want: crashes},
 	"a crash loop just exited": {object: aReplicaSet, pods: own(app("restartCount: 1, state: {" + exited + "}")), want: crashes},
 	"a crash loop running":     {object: aReplicaSet, pods: own(app("restartCount: 2, state: {running: {startedAt: <49>}}, lastState: {" + exited + "}")), want: crashes},
 	"one crash":                {object: aReplicaSet, pods: own(app("restartCount: 1, state: {running: {startedAt: <49>}}, lastState: {" + exited + "}"))},
 	"a recovery":               {object: aReplicaSet, pods: own(app("ready: true, restartCount: 5, state: {running: {startedAt: <20>}}, lastState: {" + exited + "}"))},
 	"out of memory":            {object: aReplicaSet, pods: own(app("restartCount: 1, state: {terminated: {exitCode: 137, reason: OOMKilled}}")), want: "Degraded OOMKilled: container app of pod a runs out of memory (exit code 137, limit 1Gi)"},
-	"a Job that retries":       {object: aJob, pods: own("phase: Failed, containerStatuses: [{name: app, state: {" + exited + "}}]"), want: "Progressing PodFailed: container app of pod a failed with exit code 3"},
+	"a Job that retries":       {object: aJob, pods: runsOnce(own("phase: Failed, containerStatuses: [{name: app, state: {" + exited + "}}]")), want: "Progressing PodFailed: container app of pod a failed with exit code 3"},
 	"a Job without its image":  {object: aJob, pods: own(badImage), want: noImage},
 
 	"a missing ConfigMap":        {object: aReplicaSet, pods: own(waiting("CreateContainerConfigError", `configmap "c" not found`)), want: `Degraded CreateContainerConfigError: container app of pod a cannot start: configmap "c" not found`},
@@ -145,36 +159,52 @@ var cases = map[string]struct {
 }
 
 func TestDiagnose(t *testing.T) {
-	for name, c := range cases {
-		t.Run(name, func(t *testing.T) {
-			object := &parse[unstructured.Unstructured](t, "{"+c.object+"}")[0]
-			object.SetName("web")
-			object.SetNamespace("ns")
-			object.SetUID(types.UID("web"))
-			object.SetGeneration(2)
-			object.SetAnnotations(map[string]string{appsv1.DeprecatedTemplateGeneration: "2"})
-			evidence := NewEvidence()
-			evidence.AddPods(parse[corev1.Pod](t, c.pods...))
-			evidence.AddReplicaSets(parse[appsv1.ReplicaSet](t, c.sets...))
-
-			cause, asked := Diagnose(object, labels.Everything(), evidence, now)
-			if len(asked) > 0 {
-				if strings.HasPrefix(c.want, "Degraded") && c.events == nil {
-					t.Errorf("asks for events that it does not need: %v", asked)
+	for _, table := range []map[string]example{cases, deaths, waits, schedules} {
+		for name, c := range table {
+			t.Run(name, func(t *testing.T) {
+				if got := describe(c.diagnose(t)); got != c.want {
+					t.Errorf("got  %s\nwant %s", got, c.want)
 				}
-				evidence.AddEvents(parse[corev1.Event](t, c.events...))
-				cause, _ = Diagnose(object, labels.Everything(), evidence, now)
-			}
-			got := ""
-			if cause.State != "" {
-				got = fmt.Sprintf("%s %s: %s", cause.State, cause.Reason, cause.Message)
-			}
-			if cause.Unschedulable > 0 {
-				got += fmt.Sprintf(" [%d unschedulable]", cause.Unschedulable)
-			}
-			if got != c.want {
-				t.Errorf("got  %s\nwant %s", got, c.want)
-			}
-		})
+			})
+		}
 	}
+}
+
+// diagnose gives the events only to a look that asks for them.
+func (c example) diagnose(t *testing.T) Finding {
+	t.Helper()
+	object := &parse[unstructured.Unstructured](t, "{"+c.object+"}")[0]
+	object.SetName("web")
+	object.SetNamespace("ns")
+	object.SetUID(types.UID("web"))
+	object.SetGeneration(2)
+	object.SetCreationTimestamp(metav1.NewTime(now.Add(-time.Hour)))
+	object.SetAnnotations(map[string]string{appsv1.DeprecatedTemplateGeneration: "2"})
+	evidence := NewEvidence()
+	evidence.AddPods(parse[corev1.Pod](t, c.pods...))
+	evidence.AddReplicaSets(parse[appsv1.ReplicaSet](t, c.sets...))
+	evidence.AddJobs(parse[batchv1.Job](t, c.jobs...))
+	evidence.AddNodes(parse[corev1.Node](t, c.nodes...))
+
+	subject := Subject{Object: object, Pods: labels.Everything(), Well: c.well, LastFailure: c.past, EditedAt: c.editedAt}
+	found := Diagnose(subject, evidence, now)
+	if len(found.Events) == 0 {
+		return found
+	}
+	if c.noEventsAsked {
+		t.Errorf("asks for events that it does not need: %v", found.Events)
+	}
+	evidence.AddEvents(parse[corev1.Event](t, c.events...))
+	return Diagnose(subject, evidence, now)
+}
+
+func describe(found Finding) string {
+	got := ""
+	if found.Found() {
+		got = fmt.Sprintf("%s %s: %s", found.State, found.Reason, found.Message)
+	}
+	if found.Unschedulable > 0 {
+		got += fmt.Sprintf(" [%d unschedulable]", found.Unschedulable)
+	}
+	return got
 }

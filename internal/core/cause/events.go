@@ -24,10 +24,7 @@ const unboundClaims = "unbound immediate PersistentVolumeClaims"
 // events asks for, and returns, the recent events about an object, in the order in which they last happened.
 // The UID is empty where only the name is known.
 func (c *inquiry) events(kind, name string, uid types.UID) []*corev1.Event {
-	query := EventQuery{Namespace: c.object.GetNamespace(), Kind: kind, WarningsOnly: kind != claim}
-	if !slices.Contains(c.asked, query) {
-		c.asked = append(c.asked, query)
-	}
+	query := c.ask(kind)
 	var events []*corev1.Event
 	for _, event := range c.evidence.events[involved{query.Namespace, kind, name}] {
 		if (uid == "" || event.InvolvedObject.UID == uid) && c.now.Sub(lastSeen(event)) < eventLife {
@@ -38,6 +35,26 @@ func (c *inquiry) events(kind, name string, uid types.UID) []*corev1.Event {
 		return cmp.Or(lastSeen(a).Compare(lastSeen(b)), cmp.Compare(a.Name, b.Name))
 	})
 	return events
+}
+
+func (c *inquiry) ask(kind string) EventQuery {
+	query := EventQuery{Namespace: c.Object.GetNamespace(), Kind: kind, WarningsOnly: kind != claim && kind != barePod}
+	if !slices.Contains(c.found.Events, query) {
+		c.found.Events = append(c.found.Events, query)
+	}
+	return query
+}
+
+// containerEvent returns the earliest recent event about a container whose message starts with the prefix, or nil.
+func (c *inquiry) containerEvent(k container, reason, prefix string) *corev1.Event {
+	events := slices.DeleteFunc(c.events(barePod, k.pod.Name, k.pod.UID), func(event *corev1.Event) bool {
+		about := strings.HasSuffix(event.InvolvedObject.FieldPath, "{"+k.spec.Name+"}")
+		return !about || event.Reason != reason || !strings.HasPrefix(wordsOf(event), prefix)
+	})
+	if len(events) == 0 {
+		return nil
+	}
+	return earliest(events)
 }
 
 func lastSeen(event *corev1.Event) time.Time {
@@ -56,11 +73,15 @@ func wordsOf(event *corev1.Event) string {
 	return strings.TrimPrefix(event.Message, "(combined from similar events): ")
 }
 
-// What differs from one attempt to create a pod to the next: the pod's name, and how much of a quota is in use.
+// What differs from one attempt to create a pod or a Job to the next: its name, and how much of a quota is in use.
 var (
-	attempt   = regexp.MustCompile(`^(Error creating: |(?i:create) (Pod|Claim) .*? failed error: )?((pods|Pod) "[^"]*" is (forbidden|invalid): )?`)
+	attempt   = regexp.MustCompile(`^(Error creating( job)?: |(?i:create) (Pod|Claim) .*? failed error: )?((pods|Pod|jobs.batch|Job.batch) "[^"]*" is (forbidden|invalid): )?`)
 	quotaUsed = regexp.MustCompile(`, used: \S+,`)
 )
+
+func refusalOf(words string) string {
+	return quotaUsed.ReplaceAllString(attempt.ReplaceAllString(words, ""), ",")
+}
 
 // refusal is for pods that quota or admission does not let in.
 func (c *inquiry) refusal() muster.Verdict {
@@ -68,7 +89,7 @@ func (c *inquiry) refusal() muster.Verdict {
 	if words == "" {
 		return muster.Verdict{}
 	}
-	words = quotaUsed.ReplaceAllString(attempt.ReplaceAllString(words, ""), ",")
+	words = refusalOf(words)
 	severity := muster.Degraded
 	newNamespace := strings.Contains(words, `serviceaccount "default" not found`) || strings.Contains(words, "status unknown for quota")
 	if newNamespace || strings.Contains(words, "exceeded quota") && c.makingRoom() {
@@ -89,7 +110,7 @@ func (c *inquiry) refusalWords() string {
 	case !c.lacksPods():
 		return ""
 	}
-	for _, event := range slices.Backward(c.events(c.object.GetKind(), c.object.GetName(), c.object.GetUID())) {
+	for _, event := range slices.Backward(c.events(c.Object.GetKind(), c.Object.GetName(), c.Object.GetUID())) {
 		// A pod that was created since shows that the refusal has passed.
 		passed := len(c.current) > 0 && c.current[len(c.current)-1].CreationTimestamp.After(lastSeen(event))
 		if event.Reason == "FailedCreate" && !passed && !strings.Contains(event.Message, "already exists") {
@@ -109,7 +130,7 @@ func (c *inquiry) lacksPods() bool {
 	case daemonSet:
 		wanted = c.count("status", "desiredNumberScheduled")
 	case job:
-		suspended, _, _ := unstructured.NestedBool(c.object.Object, "spec", "suspend")
+		suspended, _, _ := unstructured.NestedBool(c.Object.Object, "spec", "suspend")
 		wanted = c.count("spec", "parallelism")
 		if completions, set := c.number("spec", "completions"); set {
 			wanted = min(wanted, completions-c.count("status", "succeeded"))
@@ -184,7 +205,7 @@ func claimsOf(pod *corev1.Pod) []string {
 func (c *inquiry) unboundClaim(name string) muster.Verdict {
 	var uid types.UID
 	if c.kind == claim {
-		uid = c.object.GetUID()
+		uid = c.Object.GetUID()
 	}
 	var failures, waits []*corev1.Event
 	for _, event := range c.events(claim, name, uid) {
@@ -210,11 +231,11 @@ func (c *inquiry) unboundClaim(name string) muster.Verdict {
 // noLoadBalancer is Degraded only once the warnings repeat, since a cloud's first attempts often fail.
 func (c *inquiry) noLoadBalancer() muster.Verdict {
 	const persistent = 3
-	addresses, _, _ := unstructured.NestedSlice(c.object.Object, "status", "loadBalancer", "ingress")
+	addresses, _, _ := unstructured.NestedSlice(c.Object.Object, "status", "loadBalancer", "ingress")
 	if len(addresses) > 0 || c.kind == service && c.text("spec", "type") != string(corev1.ServiceTypeLoadBalancer) {
 		return muster.Verdict{}
 	}
-	warnings := c.events(c.object.GetKind(), c.object.GetName(), c.object.GetUID())
+	warnings := c.events(c.Object.GetKind(), c.Object.GetName(), c.Object.GetUID())
 	if len(warnings) == 0 {
 		return muster.Verdict{}
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -16,12 +17,18 @@ import (
 )
 
 // sortPods finds the copy's own pods, and tells those of the current revision from the rest.
-func (c *inquiry) sortPods(selector labels.Selector) {
-	pods := c.ownPods(selector)
+func (c *inquiry) sortPods() {
+	pods := c.ownPods()
 	slices.SortFunc(pods, func(a, b *corev1.Pod) int { return byAge(a, b) })
 	isCurrent := c.revisionTest(pods)
 	for _, pod := range pods {
 		switch {
+		case EndedByKubelet(pod):
+			if isCurrent(pod) {
+				c.ended = append(c.ended, pod)
+			}
+		case pod.DeletionTimestamp != nil && c.onLostNode(pod):
+			c.stranded = append(c.stranded, pod)
 		case pod.DeletionTimestamp != nil:
 			c.terminating = true
 		case isCurrent(pod):
@@ -36,18 +43,18 @@ func byAge(a, b metav1.Object) int {
 	return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time), cmp.Compare(a.GetName(), b.GetName()))
 }
 
-func (c *inquiry) ownPods(selector labels.Selector) []*corev1.Pod {
-	pods := slices.Clone(c.evidence.podsByOwner[c.object.GetUID()])
-	sets := c.evidence.setsByOwner[c.object.GetUID()]
+func (c *inquiry) ownPods() []*corev1.Pod {
+	pods := slices.Clone(c.evidence.podsByOwner[c.Object.GetUID()])
+	sets := c.evidence.setsByOwner[c.Object.GetUID()]
 	for _, set := range sets {
 		pods = append(pods, c.evidence.podsByOwner[set.UID]...)
 	}
-	if len(pods)+len(sets) > 0 || c.kind == deployment || !UsesReplicaSets(c.object) {
+	if len(pods)+len(sets) > 0 || c.kind == deployment || !usesReplicaSets(c.Object) {
 		return pods
 	}
 	// An operator may own its pods through objects of any kind, so its selector has to be trusted.
-	for _, pod := range c.evidence.podsByNamespace[c.object.GetNamespace()] {
-		if selector.Matches(labels.Set(pod.Labels)) && metav1.GetControllerOfNoCopy(pod).Kind != c.object.GetKind() {
+	for _, pod := range c.evidence.podsByNamespace[c.Object.GetNamespace()] {
+		if c.Pods.Matches(labels.Set(pod.Labels)) && metav1.GetControllerOfNoCopy(pod).Kind != c.Object.GetKind() {
 			pods = append(pods, pod)
 		}
 	}
@@ -71,13 +78,23 @@ func (c *inquiry) revisionTest(pods []*corev1.Pod) func(*corev1.Pod) bool {
 		if c.count("status", "updatedNumberScheduled") >= max(1, c.count("status", "currentNumberScheduled")) {
 			return all
 		}
-		generation := c.object.GetAnnotations()[appsv1.DeprecatedTemplateGeneration]
+		generation := c.Object.GetAnnotations()[appsv1.DeprecatedTemplateGeneration]
 		return func(pod *corev1.Pod) bool { return pod.Labels["pod-template-generation"] == generation }
-	case c.kind == deployment || len(c.evidence.setsByOwner[c.object.GetUID()]) > 0:
+	case c.kind == deployment || len(c.evidence.setsByOwner[c.Object.GetUID()]) > 0:
 		c.replicaSet = c.currentReplicaSet()
 		return func(pod *corev1.Pod) bool { return c.replicaSet != nil && metav1.IsControlledBy(pod, c.replicaSet) }
 	}
-	return func(pod *corev1.Pod) bool { return revisionOf(pod) == revisionOf(pods[len(pods)-1]) }
+	// An operator may run several sets, each with revisions of its own.
+	newest := map[string]string{}
+	for _, pod := range pods {
+		newest[setOf(pod)] = revisionOf(pod)
+	}
+	return func(pod *corev1.Pod) bool { return revisionOf(pod) == newest[setOf(pod)] }
+}
+
+// setOf names a pod's controller, or the Deployment behind it.
+func setOf(pod *corev1.Pod) string {
+	return strings.TrimSuffix(metav1.GetControllerOfNoCopy(pod).Name, revisionOf(pod))
 }
 
 func revisionOf(pod *corev1.Pod) string {
@@ -88,14 +105,14 @@ func revisionOf(pod *corev1.Pod) string {
 func (c *inquiry) currentReplicaSet() *appsv1.ReplicaSet {
 	var template corev1.PodTemplateSpec
 	if c.kind == deployment {
-		value, _, _ := unstructured.NestedFieldNoCopy(c.object.Object, "spec", "template")
+		value, _, _ := unstructured.NestedFieldNoCopy(c.Object.Object, "spec", "template")
 		fields, _ := value.(map[string]any)
 		if runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &template) != nil {
 			return nil
 		}
 	}
 	var newest *appsv1.ReplicaSet
-	for _, set := range c.evidence.setsByOwner[c.object.GetUID()] {
+	for _, set := range c.evidence.setsByOwner[c.Object.GetUID()] {
 		wantsPods := set.Spec.Replicas == nil || *set.Spec.Replicas > 0
 		if wantsPods && (newest == nil || byAge(set, newest) > 0) && (c.kind != deployment || sameTemplate(template, set.Spec.Template)) {
 			newest = set

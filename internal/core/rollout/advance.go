@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -26,6 +27,8 @@ type Watch struct {
 	at      time.Time
 	states  map[string]muster.State
 	soaking string
+	// restarts has each cluster's count of container restarts when it was last Healthy.
+	restarts map[string]int32
 	// clocks is the rollout as that look left it, recorded or not.
 	clocks *work.Rollout
 }
@@ -71,9 +74,13 @@ func (s *Staging) Advance(report workload.Report, unsure []string) (next *work.R
 
 	*watch = Watch{}
 	if s.Rollout.Phase == work.RolloutProgressing {
-		*watch = Watch{at: s.in.Now, soaking: t.soaking, states: map[string]muster.State{}, clocks: live}
+		*watch = Watch{at: s.in.Now, soaking: t.soaking, states: map[string]muster.State{}, restarts: map[string]int32{}, clocks: live}
+		maps.Copy(watch.restarts, t.before.restarts)
 		for _, m := range slices.Concat(t.members...) {
 			watch.states[m.name] = m.State
+			if m.healthy() {
+				watch.restarts[m.name] = m.restarts
+			}
 		}
 	}
 	next = withClocks(live, func(d time.Duration) time.Duration { return d.Truncate(time.Second) })

@@ -66,6 +66,10 @@ func TestSoakCountsOnlyWhatWasSeen(t *testing.T) {
 		"restart": {func(w *world) { w.restart(time.Hour) }, 9},
 		"silence": {func(w *world) { w.sites["a"].silent = true; w.run(700); w.sites["a"].silent = false }, 9},
 		"lapse":   {func(w *world) { w.sites["a"].state = muster.Progressing; w.run(1); w.restart(0) }, 20},
+
+		"a container's restart":        {func(w *world) { w.sites["a"].restarts++ }, 20},
+		"one while the hub is down":    {func(w *world) { w.sites["a"].restarts++; w.restart(time.Minute) }, 20},
+		"one while a member is silent": {func(w *world) { a := w.sites["a"]; a.silent, a.restarts = true, 1; w.run(5); a.silent = false }, 20},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := running(t, canaryFirst)
@@ -78,6 +82,40 @@ func TestSoakCountsOnlyWhatWasSeen(t *testing.T) {
 			w.expect("2 Complete: v2 v2 v2")
 		})
 	}
+}
+
+func TestCanaryThatRunsNothingBorrowsTheNextCluster(t *testing.T) {
+	w := running(t, canaryFirst+", onFailure: Rollback")
+	w.sites["a"].idle, w.image = true, "v2"
+	w.run(20)
+	w.expect("2 Progressing: v2 v2 v1")
+	w.run(10)
+	w.expect("2 Complete: v2 v2 v2")
+
+	w.image = "bad"
+	w.run(1)
+	w.sites["a"].state = muster.Healthy
+	w.pass()
+	w.pass()
+	for range 32 {
+		w.sites["a"].state, w.sites["b"].state, w.now = muster.Healthy, muster.Degraded, w.now.Add(time.Second)
+		if w.pass(); version(w.sites["c"].holds) != "v2" {
+			t.Fatal("the bad revision got past the borrowed cluster")
+		}
+	}
+	w.expectMessage("revision 3 is rolled back to 2: stage canary failed in b: its pods are Degraded")
+}
+
+func TestBorrowingWaitsForApproval(t *testing.T) {
+	w := newWorld(t, "stages: [{name: canary, clusters: {clusterNames: [a]}, soak: 20s}, {name: rest, approval: Manual}]", "a", "b", "c")
+	w.sites["a"].idle = true
+	w.run(60)
+	w.expect("1 Progressing: v1 - -")
+	w.ask(Approve(w.rollout(), "rest"))
+	w.run(20)
+	w.expect("1 Progressing: v1 v1 -")
+	w.run(10)
+	w.expect("1 Complete: v1 v1 v1")
 }
 
 func TestRollbackKeepsTheFleetManaged(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/binding"
 	"muster.dev/muster/internal/core/desired"
 	"muster.dev/muster/internal/core/workload"
 )
@@ -17,7 +18,7 @@ import (
 type step struct {
 	*work.Rollout
 	policy *Policy
-	// members are the targets of each of the policy's stages, by name.
+	// members are the targets of each of the policy's stages, by name, and then those that it has borrowed.
 	members     [][]*member
 	hasLastGood bool
 
@@ -37,6 +38,11 @@ type member struct {
 	updated bool
 	// unchanged is true when that revision holds nothing new for the cluster.
 	unchanged bool
+	// idle is true for a Healthy copy that runs no pod of that revision, although its kind runs pods all the time.
+	idle bool
+	// restarts counts those of its containers, and restarted is true if that has changed since the last look.
+	restarts  int32
+	restarted bool
 }
 
 func (m *member) healthy() bool { return m.State == muster.Healthy }
@@ -66,8 +72,27 @@ func (s *Staging) step(r *work.Rollout, copies map[string]*workload.CopyReport) 
 			t.members[at] = append(t.members[at], s.member(i, copies[stop.Cluster]))
 		}
 	}
+	for i := range t.members {
+		t.borrow(i)
+	}
 	t.listStages()
 	return t
+}
+
+// borrow gives a stage whose clusters run nothing the next cluster in order, as its test. That one stays in its own stage too.
+func (t *step) borrow(i int) {
+	for later := i + 1; later < len(t.members); later++ {
+		stage := t.policy.stages[later]
+		approved := !stage.manual || t.Stage(stage.name) != nil && t.Stage(stage.name).Approved
+		for _, m := range t.members[later] {
+			if len(t.members[i]) == 0 || !every(t.members[i], func(m *member) bool { return m.idle }) || !approved {
+				return
+			}
+			if !m.unchanged {
+				t.members[i] = append(t.members[i], m)
+			}
+		}
+	}
 }
 
 func (s *Staging) member(i int, c *workload.CopyReport) *member {
@@ -80,10 +105,23 @@ func (s *Staging) member(i int, c *workload.CopyReport) *member {
 	if !g.shut() {
 		m.State = muster.Unknown
 		if c != nil {
-			m.Verdict = c.Verdict
+			m.Verdict, m.restarts = c.Verdict, c.Restarts()
+			m.idle = m.healthy() && !s.in.Desired.Once && c.Replicas != nil && c.Replicas.UpToDate == 0
+			m.restarted = m.healthy() && m.restarts != s.restartsBefore(m.name)
 		}
 	}
 	return m
+}
+
+// restartsBefore is a cluster's count at the last look that knew it, which after a restart of the hub is the binding's.
+func (s *Staging) restartsBefore(cluster string) int32 {
+	if restarts, seen := s.in.Watch.restarts[cluster]; seen {
+		return restarts
+	}
+	if entry := binding.Entry(s.in.Binding, cluster); entry != nil {
+		return entry.Restarts
+	}
+	return 0
 }
 
 func (t *step) listStages() {
@@ -142,6 +180,9 @@ func (t *step) work(i int, steady bool) (passed bool) {
 		t.open(i)
 	}
 
+	if !every(members, func(m *member) bool { return !m.restarted }) {
+		stage.Soaked.Duration, t.before.soaking = 0, ""
+	}
 	switch {
 	case len(members) == 0:
 		stage.State = work.StagePassed
@@ -202,12 +243,14 @@ func (t *step) shutAfter(i int) {
 
 // watchForFailure runs the updated clusters' clocks, and reports whether one has run out.
 func (t *step) watchForFailure() bool {
+	ticked := map[*member]bool{}
 	for i, members := range t.members {
 		for _, m := range members {
 			at, updated := findUpdated(t.Rollout, m.name)
-			if !updated {
+			if !updated || ticked[m] {
 				continue
 			}
+			ticked[m] = true
 			if cause := t.tick(&t.Updated[at], m); cause != nil {
 				t.fail(&t.Stages[i], m.name, cause)
 				return true

@@ -52,6 +52,9 @@ type site struct {
 	// state is what the copy last said of what it holds.
 	state  muster.State
 	silent bool
+	// idle is true where the copy runs no pod.
+	idle     bool
+	restarts int32
 }
 
 // version names the content of a manifest by what the tests vary: its image, and an annotation that overrides set.
@@ -196,6 +199,12 @@ func (w *world) order(stop desired.Copy) workload.Observation {
 	}
 	if s.holds != nil {
 		o.Revision, o.Reading = s.holds.Revision.Content, &workload.Reading{Verdict: s.state.Because("Pods", "its pods are %s", s.state)}
+	}
+	if s.holds != nil && s.idle {
+		o.Reading.Replicas = &muster.Replicas{}
+	}
+	if s.restarts > 0 && !s.silent {
+		o.Cause = &workload.Cause{Restarts: s.restarts}
 	}
 	if s.silent {
 		o.Silence = &workload.Silence{}

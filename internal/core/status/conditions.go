@@ -81,7 +81,7 @@ func (t *target) says(kind string) *condition {
 // quote returns a copy's condition for the hub, with the cluster's name and what is known of the cause.
 func (t *target) quote(c *condition) condition {
 	message := cmp.Or(text.Excerpt(c.Message), c.Reason, c.Type+" is "+string(c.Status))
-	if t.Cause != nil && t.Verdict.State != muster.Healthy && !strings.Contains(message, t.Verdict.Message) {
+	if t.Cause.Found() && t.Verdict.State != muster.Healthy && !strings.Contains(message, t.Verdict.Message) {
 		message = strings.TrimSuffix(message, ".") + "; " + t.Verdict.Message
 	}
 	return condition{Type: c.Type, Status: c.Status, Reason: c.Reason, Severity: c.Severity, Message: t.Cluster + ": " + message}

@@ -128,6 +128,10 @@ func gather(in HubInput) *hub {
 }
 
 func newTarget(c *workload.CopyReport) *target {
+	// Standard readers know only the copy's own status, so what overrules it must not hold them back.
+	if c.Cause.Found() && c.Verdict == c.Cause.Verdict && c.Reading != nil && c.Reading.State == muster.Healthy {
+		c = &workload.CopyReport{Observation: c.Observation, Verdict: c.Reading.Verdict, Replicas: c.Replicas}
+	}
 	t := &target{CopyReport: c, status: c.Status, replicas: vouched(c), silent: c.Silence != nil && !ended(&c.Observation)}
 	if c.Copy != nil && c.Silence == nil && !ended(&c.Observation) {
 		object := lenient[struct {

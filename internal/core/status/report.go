@@ -78,11 +78,19 @@ func undelivered(o *workload.Observation) muster.Verdict {
 	return verdict
 }
 
-// explain joins what a copy says with what its pods say. A cause is found after the fact, so it never outweighs good health.
+// explain joins what a copy says with what its pods say. Most causes are found after the fact, and do not outweigh good health.
 func explain(reading *workload.Reading, cause *workload.Cause) muster.Verdict {
 	verdict := reading.Verdict
 	switch {
-	case cause == nil || cause.State == "" || verdict.State == muster.Healthy:
+	case !cause.Found():
+	case verdict.State == muster.Healthy:
+		if cause.Overrules && !reading.Finished {
+			return cause.Verdict
+		}
+	case cause.State == muster.Healthy:
+		if verdict.State == muster.Degraded || verdict.State == muster.Unknown {
+			return cause.Verdict
+		}
 	case !reading.Finished && !verdict.State.WorseThan(cause.State) && (verdict.State != muster.Suspended || cause.State == muster.Degraded):
 		return cause.Verdict
 	case verdict.State == muster.Degraded && !strings.Contains(verdict.Message, cause.Message):
@@ -144,7 +152,7 @@ func telling(c *workload.CopyReport) int {
 		return 0
 	case c.Delivery != workload.Applied:
 		return 1
-	case c.Cause == nil || c.Cause.State == "":
+	case !c.Cause.Found():
 		return 2
 	}
 	return 3

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
 )
 
@@ -21,10 +22,25 @@ type Reading struct {
 // Cause is what a look at a copy's pods and events found.
 type Cause struct {
 	// Verdict is Degraded where waiting is unlikely to help, and otherwise Progressing with a better message.
+	// It is Unknown when the pods cannot be read, and Healthy for a CronJob whose failed run was an older revision's.
 	muster.Verdict
-	// Unschedulable counts the pods of the current revision that fit on no node.
+	// Overrules is true for a verdict that the copy's own status cannot show, and that holds even if that reads Healthy.
+	Overrules bool
+	// Pending is true while a look that may change all this is moments away.
+	Pending bool
+	// Unschedulable counts the pods of the current revision that fit on no node, and for which none is coming.
 	Unschedulable int32
+	// Restarts counts those of the containers in the current revision's pods.
+	Restarts int32
+	// LastFailure is zero once the copy has recovered from it.
+	LastFailure work.Failure
 }
+
+// Found reports whether there is a cause, and it has a verdict.
+func (c *Cause) Found() bool { return c != nil && c.State != "" }
+
+// IsPending reports whether there is a cause, and it is pending.
+func (c *Cause) IsPending() bool { return c != nil && c.Pending }
 
 // Delivery says how far the wanted manifest has come in one cluster.
 // Its values are the reasons that a binding gives when a copy is not Applied.
@@ -86,6 +102,14 @@ type Observation struct {
 	Reading *Reading
 	// Cause is nil unless something was found for the copy's present generation.
 	Cause *Cause
+}
+
+// Restarts is how often the containers of the copy's current pods have been restarted, as far as is known.
+func (o *Observation) Restarts() int32 {
+	if o.Cause == nil {
+		return 0
+	}
+	return o.Cause.Restarts
 }
 
 // Silence says why nothing is heard from a cluster.

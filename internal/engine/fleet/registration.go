@@ -42,6 +42,8 @@ type Endpoint struct {
 type Standing struct {
 	// Ready is the condition, without a generation. Its type is empty while the object has none.
 	Ready metav1.Condition
+	// PodsReadable is nil unless the member forbids a read that copies are judged by.
+	PodsReadable *metav1.Condition
 	cluster.Facts
 	// Nodes and Resources are nil unless some policy places by capacity.
 	Nodes     *cluster.NodeSummary

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"log/slog"
 	"reflect"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -125,6 +127,7 @@ func standingOf(m *Member) Standing {
 			standing.LastSeen = &metav1.Time{Time: m.LastSeen}
 		}
 	}
+	standing.PodsReadable = podsReadable(stored.PodsReadable, m.Status.Forbidden)
 	if m.Status.Types != nil {
 		standing.KubernetesVersion, standing.APIEnablements = m.Status.Version, enablements(m.Status.Types)
 		standing.Undiscovered = nil
@@ -154,6 +157,28 @@ func readyCondition(stored metav1.Condition, ready bool, reason, message string)
 	}
 	if condition.Status != stored.Status {
 		condition.LastTransitionTime = metav1.Now().Rfc3339Copy()
+	}
+	return condition
+}
+
+// podsReadable keeps the stored condition until the reads have been tried.
+func podsReadable(stored *metav1.Condition, forbidden []string) *metav1.Condition {
+	if forbidden == nil {
+		return stored
+	}
+	if len(forbidden) == 0 {
+		return nil
+	}
+	effect := "copies that run pods read Unknown where they would read Healthy"
+	if slices.Equal(forbidden, []string{"events"}) {
+		effect = "causes are plainer"
+	}
+	condition := &metav1.Condition{
+		Type: cluster.ConditionPodsReadable, Status: metav1.ConditionFalse, Reason: "Forbidden", LastTransitionTime: metav1.Now().Rfc3339Copy(),
+		Message: fmt.Sprintf("the hub's credential may not list %s there, so %s; grant it list and watch", strings.Join(forbidden, " or "), effect),
+	}
+	if stored != nil {
+		condition.LastTransitionTime = stored.LastTransitionTime
 	}
 	return condition
 }

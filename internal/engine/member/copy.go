@@ -8,15 +8,19 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
 	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/cause"
 	"muster.dev/muster/internal/core/delivery"
 	"muster.dev/muster/internal/core/kinds"
 	"muster.dev/muster/internal/core/text"
 	"muster.dev/muster/internal/core/workload"
+	"muster.dev/muster/internal/kube"
 )
 
 // KubeFed's label on a member's object: "false" means that it is never to be touched.
@@ -36,6 +40,10 @@ type Copy struct {
 	optedOut    bool
 	dataOmitted bool // JSON lacks the data
 	judged      atomic.Pointer[Judgement]
+
+	// created and editedAt are by the member's clock. editedAt and inconclusive are as package cause has them.
+	created, editedAt time.Time
+	inconclusive      bool
 }
 
 // Judgement is what one kind's rules make of a copy.
@@ -47,6 +55,14 @@ type Judgement struct {
 	at time.Time
 
 	kind *kinds.Kind
+	// pods is nil for a kind without a selector, which may run pods all the same.
+	pods     labels.Selector
+	runsPods bool
+}
+
+// well reports whether the copy's own status shows no trouble.
+func (j *Judgement) well() bool {
+	return j.Reading.State == muster.Healthy || j.Reading.State == muster.Suspended
 }
 
 // Judge returns what the copy says under the given rules. It works that out once for each, unless a rule fails.
@@ -59,6 +75,8 @@ func (c *Copy) Judge(kind *kinds.Kind) *Judgement {
 
 func (c *Copy) judge(kind *kinds.Kind, object *unstructured.Unstructured) *Judgement {
 	judgement := &Judgement{Reading: kind.Read(object, time.Now()), kind: kind}
+	judgement.pods, _ = kind.PodSelector(object)
+	judgement.runsPods = cause.RunsPods(object, judgement.pods)
 	var err error
 	if judgement.Status, err = kind.Status(object); err != nil {
 		judgement.Reading.Verdict = muster.Unknown.Because(kinds.ReasonRuleFailed, "%s", text.Excerpt(err.Error()))
@@ -82,15 +100,15 @@ func digestCopy(answer json.RawMessage, gvk schema.GroupVersionKind, kind *kinds
 	if err != nil || object.GetUID() == "" {
 		return nil, errors.New("the answer is not an object")
 	}
-	labels, annotations := object.GetLabels(), object.GetAnnotations()
+	labelled, annotations := object.GetLabels(), object.GetAnnotations()
 	c := &Copy{
 		Namespace: object.GetNamespace(), Name: object.GetName(),
-		Marks:       delivery.ReadMarks(labels, annotations),
+		Marks:       delivery.ReadMarks(labelled, annotations),
 		JSON:        lean,
 		uid:         object.GetUID(),
 		fields:      fields,
 		deleting:    object.GetDeletionTimestamp() != nil,
-		optedOut:    labels[kubeFedManagedLabel] == "false",
+		optedOut:    labelled[kubeFedManagedLabel] == "false",
 		dataOmitted: gvk.Group == "" && (gvk.Kind == "Secret" || gvk.Kind == "ConfigMap"),
 	}
 	if omitted := annotations[muster.OmittedAnnotation]; omitted != "" {
@@ -105,6 +123,12 @@ func digestCopy(answer json.RawMessage, gvk schema.GroupVersionKind, kind *kinds
 			delivery.Omit(object.Object, "data", "binaryData")
 		}
 		c.JSON = delivery.Encode(object)
+	}
+	c.created, c.inconclusive = object.GetCreationTimestamp().Time, cause.Inconclusive(object)
+	if cause.NeedsEditTime(object) {
+		if whole, err := kube.Decode[metav1.PartialObjectMetadata](answer, nil); err == nil {
+			c.editedAt = cause.EditedAt(whole.ManagedFields)
+		}
 	}
 	c.judge(kind, object)
 	return c, nil

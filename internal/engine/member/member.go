@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
+	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/kinds"
 	"muster.dev/muster/internal/core/workload"
@@ -23,6 +24,8 @@ type Host interface {
 	Kind(schema.GroupVersionKind) *kinds.Kind
 	// Claims reports whether the named binding names the cluster.
 	Claims(binding, cluster string) bool
+	// Recorded returns what the named binding last said of the cluster, or nil.
+	Recorded(binding, cluster string) *work.ClusterStatus
 	// CopyChanged hears that a binding's copy, or a write to it, has news.
 	CopyChanged(binding string)
 	// KindChanged hears that all the member's copies of a kind have news.
@@ -62,6 +65,8 @@ type Status struct {
 	Undiscovered []schema.GroupVersion
 	// Capacity is nil unless it is wanted and has been gathered.
 	Capacity *Capacity
+	// Forbidden names those of pods, events, replicasets and jobs that may not be listed. It is nil until that has been tried.
+	Forbidden []string
 }
 
 // Member is safe for concurrent use.

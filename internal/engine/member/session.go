@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/util/connrotation"
 
 	"muster.dev/muster/internal/kube"
+	"muster.dev/muster/internal/kube/causes"
 )
 
 var discoveryResource = schema.GroupResource{Resource: "apis"}
@@ -38,6 +39,9 @@ type session struct {
 
 	writes    writes
 	diagnoses diagnoses
+	pods      podWatch
+	refusals  chan refusal
+	clock     causes.Clock
 
 	mu          sync.RWMutex
 	watches     map[schema.GroupVersionKind]*watch
@@ -45,12 +49,17 @@ type session struct {
 }
 
 func openSession(ctx context.Context, m *Member, access Access) (*session, error) {
+	s := &session{member: m, namespaces: access.Namespaces, doubt: make(chan struct{}, 1), watches: map[schema.GroupVersionKind]*watch{}}
+	s.diagnoses = diagnoses{session: s, urgent: make(chan struct{}, 1), copies: map[Slot]*diagnosis{}}
+	s.pods.unbroken, s.refusals = map[string]watchStart{}, make(chan refusal, 1)
+
 	config := rest.CopyConfig(access.Config)
 	config.QPS = -1 // the number of writers is the limit, and the server's 429 the brake
 	config.UserAgent = "muster"
 	config.WarningHandler = rest.NoWarnings{}
 	config.ContentType = runtime.ContentTypeProtobuf
 	config.Wrap(limitAnswers)
+	config.Wrap(s.clock.Wrap)
 	if config.Dial == nil {
 		config.Dial = (&net.Dialer{Timeout: m.options.probeTimeout(), KeepAlive: 30 * time.Second}).DialContext
 	}
@@ -60,7 +69,6 @@ func openSession(ctx context.Context, m *Member, access Access) (*session, error
 	dialer := connrotation.NewDialer(config.Dial)
 	config.Dial = dialer.DialContext
 
-	s := &session{member: m, namespaces: access.Namespaces, doubt: make(chan struct{}, 1), watches: map[schema.GroupVersionKind]*watch{}}
 	var err error
 	if s.transport, err = rest.HTTPClientFor(config); err != nil {
 		return nil, err
@@ -83,6 +91,7 @@ func (s *session) start() {
 	s.startedAt = time.Now()
 	s.startWriting()
 	go s.keepDiagnosing()
+	go s.keepConfirming()
 	go s.keepMeasuring()
 }
 

@@ -64,6 +64,9 @@ func (s *session) watch(served kube.Type) *watch {
 func (s *session) copyChanged(w *watch, change mirror.Change[Copy]) {
 	host, kind := s.member.options.Host, w.served.GroupVersionKind
 	s.member.history.recordRun(kind, host.Kind(kind), change)
+	if gone := change.Old; change.New == nil {
+		s.diagnoses.forget(Slot{kind, gone.Namespace, gone.Name, gone.Marks.Owner.Binding})
+	}
 	if !w.synced.Load() {
 		return // the first list is announced as a whole, as bulk work
 	}

@@ -31,11 +31,11 @@ type query struct {
 	wide   *request
 }
 
-// labelQueries batches the suspects whose selectors fix the same label keys.
-func labelQueries(suspects []Suspect) []query {
+// labelQueries batches the subjects whose selectors fix the same label keys.
+func labelQueries(subjects []cause.Subject) []query {
 	var queries []query
-	byKeys := map[string][]Suspect{}
-	for _, s := range suspects {
+	byKeys := map[string][]cause.Subject{}
+	for _, s := range subjects {
 		if s.Pods == nil || s.Pods.Empty() || s.Object.GetNamespace() == "" {
 			continue
 		}
@@ -46,17 +46,17 @@ func labelQueries(suspects []Suspect) []query {
 		}
 	}
 	for _, alike := range byKeys {
-		slices.SortFunc(alike, func(a, b Suspect) int { return strings.Compare(a.Object.GetNamespace(), b.Object.GetNamespace()) })
-		for batch := range slices.Chunk(alike, batchSize) {
-			byNamespace := map[string][]Suspect{}
-			for _, s := range batch {
+		slices.SortFunc(alike, func(a, b cause.Subject) int { return strings.Compare(a.Object.GetNamespace(), b.Object.GetNamespace()) })
+		for some := range slices.Chunk(alike, batchSize) {
+			byNamespace := map[string][]cause.Subject{}
+			for _, s := range some {
 				byNamespace[s.Object.GetNamespace()] = append(byNamespace[s.Object.GetNamespace()], s)
 			}
 			var narrow []request
 			for namespace, neighbours := range byNamespace {
 				narrow = append(narrow, request{namespace, union(neighbours)})
 			}
-			queries = append(queries, newQuery(narrow, union(batch)))
+			queries = append(queries, newQuery(narrow, union(some)))
 		}
 	}
 	return queries
@@ -81,10 +81,10 @@ func fixedValues(selector labels.Selector) map[string][]string {
 	return values
 }
 
-// union returns a selector of the form "app in (a,b),tier in (web)" that covers all the suspects' pods.
-func union(suspects []Suspect) string {
+// union returns a selector of the form "app in (a,b),tier in (web)" that covers all the subjects' pods.
+func union(subjects []cause.Subject) string {
 	values := map[string][]string{}
-	for _, s := range suspects {
+	for _, s := range subjects {
 		for key, allowed := range fixedValues(s.Pods) {
 			values[key] = append(values[key], allowed...)
 		}
@@ -97,12 +97,20 @@ func union(suspects []Suspect) string {
 	return strings.Join(terms, ",")
 }
 
+// routineReasons are those of most events about pods, and explain nothing.
+var routineReasons = []string{"Scheduled", "Pulling", "Pulled", "Created", "Started"}
+
 func eventQueries(wanted []cause.EventQuery) []query {
 	bySelector := map[string][]request{}
 	for _, w := range wanted {
 		terms := []fields.Selector{fields.OneTermEqualSelector("involvedObject.kind", w.Kind)}
 		if w.WarningsOnly {
 			terms = append(terms, fields.OneTermEqualSelector("type", corev1.EventTypeWarning))
+		}
+		if w.Kind == "Pod" {
+			for _, reason := range routineReasons {
+				terms = append(terms, fields.OneTermNotEqualSelector("reason", reason))
+			}
 		}
 		selector := fields.AndSelectors(terms...).String()
 		bySelector[selector] = append(bySelector[selector], request{w.Namespace, selector})

@@ -7,9 +7,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
+
+	"muster.dev/muster/internal/core/cause"
 )
 
-func suspect(t *testing.T, namespace, selector string) Suspect {
+func suspect(t *testing.T, namespace, selector string) cause.Subject {
 	t.Helper()
 	pods, err := labels.Parse(selector)
 	if err != nil {
@@ -17,12 +19,12 @@ func suspect(t *testing.T, namespace, selector string) Suspect {
 	}
 	object := &unstructured.Unstructured{}
 	object.SetNamespace(namespace)
-	return Suspect{object, pods}
+	return cause.Subject{Object: object, Pods: pods}
 }
 
 func TestSelectorsAreJoinedAndNeverWidenedToEverything(t *testing.T) {
 	var got []string
-	for _, q := range labelQueries([]Suspect{
+	for _, q := range labelQueries([]cause.Subject{
 		suspect(t, "ns", "app=b,tier=web"), suspect(t, "ns", "tier=web,app in (a,b),canary!=true"),
 		suspect(t, "ns", "job"), suspect(t, "ns", ""), suspect(t, "", "app=c"),
 		{Object: &unstructured.Unstructured{}},
@@ -37,12 +39,12 @@ func TestSelectorsAreJoinedAndNeverWidenedToEverything(t *testing.T) {
 
 func TestLargeRolloutTakesFewRequests(t *testing.T) {
 	for _, namespaces := range []int{1, 10, 2000} {
-		var suspects []Suspect
+		var subjects []cause.Subject
 		for i := range 2000 {
-			suspects = append(suspects, suspect(t, fmt.Sprint("ns", i%namespaces), fmt.Sprint("app=web", i)))
+			subjects = append(subjects, suspect(t, fmt.Sprint("ns", i%namespaces), fmt.Sprint("app=web", i)))
 		}
 		requests := 0
-		for _, q := range labelQueries(suspects) {
+		for _, q := range labelQueries(subjects) {
 			if q.wide != nil {
 				requests++
 			} else {

@@ -61,6 +61,7 @@ func (d *Dialect) registration(c *cluster.Cluster) *fleet.Registration {
 	if ready := meta.FindStatusCondition(c.Status.Conditions, cluster.ConditionReady); ready != nil {
 		r.Stored.Ready = *ready
 	}
+	r.Stored.PodsReadable = meta.FindStatusCondition(c.Status.Conditions, cluster.ConditionPodsReadable)
 	return r
 }
 
@@ -83,6 +84,11 @@ func (d *Dialect) report(ctx context.Context, c cluster.Cluster, standing fleet.
 	status := cluster.Status{Conditions: slices.Clone(c.Status.Conditions), Facts: standing.Facts, NodeSummary: standing.Nodes, ResourceSummary: standing.Resources}
 	standing.Ready.ObservedGeneration = c.Generation
 	meta.SetStatusCondition(&status.Conditions, standing.Ready)
+	if standing.PodsReadable != nil {
+		meta.SetStatusCondition(&status.Conditions, *standing.PodsReadable)
+	} else {
+		meta.RemoveStatusCondition(&status.Conditions, cluster.ConditionPodsReadable)
+	}
 	if wire.Equal(c.Status, status) {
 		return nil
 	}

@@ -29,7 +29,10 @@ func (d *Dialect) registration(c *kubefed.KubeFedCluster) *fleet.Registration {
 	if c == nil {
 		return nil
 	}
-	ready := kubefed.FindCondition(c.Status.Conditions, cluster.ConditionReady)
+	stored := fleet.Standing{Facts: c.Status.Facts, Ready: standard(kubefed.FindCondition(c.Status.Conditions, cluster.ConditionReady))}
+	if readable := kubefed.FindCondition(c.Status.Conditions, cluster.ConditionPodsReadable); readable.Type != "" {
+		stored.PodsReadable = new(standard(readable))
+	}
 	return &fleet.Registration{
 		Cluster:     workload.Cluster{Name: c.Name, Labels: c.Labels, Region: c.Status.Region, Zones: c.Status.Zones},
 		Annotations: c.Annotations,
@@ -39,11 +42,13 @@ func (d *Dialect) registration(c *kubefed.KubeFedCluster) *fleet.Registration {
 			Secret:   types.NamespacedName{Namespace: c.Namespace, Name: c.Spec.SecretRef.Name},
 			Insecure: slices.Contains(c.Spec.DisabledTLSValidations, kubefed.AllTLSValidations),
 		},
-		Stored: fleet.Standing{Facts: c.Status.Facts, Ready: metav1.Condition{
-			Type: ready.Type, Status: ready.Status, Reason: ready.Reason, Message: ready.Message, LastTransitionTime: ready.LastTransitionTime,
-		}},
+		Stored: stored,
 		Report: func(ctx context.Context, standing fleet.Standing) error { return d.report(ctx, *c, standing) },
 	}
+}
+
+func standard(c kubefed.Condition) metav1.Condition {
+	return metav1.Condition{Type: c.Type, Status: c.Status, Reason: c.Reason, Message: c.Message, LastTransitionTime: c.LastTransitionTime}
 }
 
 // report writes a KubeFedCluster's status. As in KubeFed, a member that gives no answer is also Offline.
@@ -57,6 +62,12 @@ func (d *Dialect) report(ctx context.Context, c kubefed.KubeFedCluster, standing
 		offline := ready
 		offline.Type, offline.Status = "Offline", metav1.ConditionTrue
 		status.Conditions = append(status.Conditions, offline)
+	}
+	if readable := standing.PodsReadable; readable != nil {
+		status.Conditions = append(status.Conditions, kubefed.Condition{
+			Type: readable.Type, Status: readable.Status, Reason: readable.Reason, Message: readable.Message,
+			LastTransitionTime: readable.LastTransitionTime,
+		})
 	}
 	if wire.Equal(c.Status, status) {
 		return nil

@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"muster.dev/muster/e2e/harness"
+	"muster.dev/muster/internal/core/cause"
 	"muster.dev/muster/internal/kube/causes"
 )
 
@@ -40,21 +41,21 @@ func TestCausesInManyNamespacesTakeTwoRequests(t *testing.T) {
 	var requests atomic.Int32
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return countingTransport{next, &requests} })
 	client := kubernetes.NewForConfigOrDie(config)
-	suspects := make([]causes.Suspect, 9)
+	suspects := make([]cause.Subject, 9)
 	for i := range suspects {
 		suspects[i] = deployTypo(t, client, fmt.Sprint("causes-", i))
 	}
 
 	err = wait.PollUntilContextTimeout(t.Context(), 200*time.Millisecond, 90*time.Second, true, func(ctx context.Context) (bool, error) {
 		requests.Store(0)
-		found, err := causes.Find(ctx, client, suspects)
-		for _, s := range suspects {
+		found := causes.Reader{Client: client, Clock: &causes.Clock{}}.Find(ctx, suspects)
+		for i, s := range suspects {
 			// All have the same labels, and each must still get its own pod.
-			if !strings.HasSuffix(found[s.Object.GetUID()].Message, `cannot pull image "typo:`+s.Object.GetNamespace()+`"`) {
-				return false, err
+			if !strings.HasSuffix(found[i].Message, `cannot pull image "typo:`+s.Object.GetNamespace()+`"`) {
+				return false, found[i].Err
 			}
 		}
-		return true, err
+		return true, nil
 	})
 	if err != nil || requests.Load() != 2 {
 		t.Errorf("got %d requests and error %v; want one for pods and one for ReplicaSets", requests.Load(), err)
@@ -62,7 +63,7 @@ func TestCausesInManyNamespacesTakeTwoRequests(t *testing.T) {
 }
 
 // deployTypo makes a namespace with a Deployment whose image cannot be pulled.
-func deployTypo(t *testing.T, client kubernetes.Interface, namespace string) causes.Suspect {
+func deployTypo(t *testing.T, client kubernetes.Interface, namespace string) cause.Subject {
 	t.Helper()
 	if _, err := client.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, metav1.CreateOptions{}); err != nil {
 		t.Fatal(err)
@@ -88,5 +89,5 @@ func deployTypo(t *testing.T, client kubernetes.Interface, namespace string) cau
 	if err != nil {
 		t.Fatal(err)
 	}
-	return causes.Suspect{Object: &unstructured.Unstructured{Object: fields}, Pods: app.AsSelector()}
+	return cause.Subject{Object: &unstructured.Unstructured{Object: fields}, Pods: app.AsSelector()}
 }

@@ -592,7 +592,7 @@ spec:
               aggregatedStatus:
                 description: |-
                   AggregatedStatus has an entry per cluster, by name, with the fields clusterName, applied, appliedMessage, health,
-                  status, state, reason, message, replicas, templateGeneration, revision, lastSeen, finished and overrides.
+                  status, state, reason, message, replicas, restarts, lastFailure, templateGeneration, revision, lastSeen, finished and overrides.
                   Only muster writes it, and it has no schema, so that the API server does not check each entry at each write.
                 x-kubernetes-preserve-unknown-fields: true
               conditions:

@@ -36,7 +36,7 @@ type Status struct {
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 	// AggregatedStatus has an entry per cluster, by name, with the fields clusterName, applied, appliedMessage, health,
-	// status, state, reason, message, replicas, templateGeneration, revision, lastSeen, finished and overrides.
+	// status, state, reason, message, replicas, restarts, lastFailure, templateGeneration, revision, lastSeen, finished and overrides.
 	// Only muster writes it, and it has no schema, so that the API server does not check each entry at each write.
 	// +kubebuilder:validation:Schemaless
 	// +kubebuilder:pruning:PreserveUnknownFields

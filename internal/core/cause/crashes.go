@@ -158,18 +158,22 @@ func (c *inquiry) describeExit(k container, exit *corev1.ContainerStateTerminate
 		// A hook's output is like a log, and may hold anything.
 		return severity.Because("PostStartHookFailed", "%s is killed because its postStart hook fails", k)
 	case k.spec.LivenessProbe != nil && c.killedBy(k, "liveness"):
-		return severity.Because("LivenessProbeFailed", "%s is killed by its %s", k, c.describeProbe(k, "Liveness", k.spec.LivenessProbe))
+		return c.probeKill(k, "Liveness", k.spec.LivenessProbe, severity)
 	case k.spec.StartupProbe != nil && c.killedBy(k, "startup"):
-		return severity.Because("StartupProbeFailed", "%s is killed by its %s", k, c.describeProbe(k, "Startup", k.spec.StartupProbe))
+		return c.probeKill(k, "Startup", k.spec.StartupProbe, severity)
 	case exit == nil:
 		return severity.Because("CrashLoopBackOff", "%s keeps exiting", k)
 	case k.pod.Status.Phase == corev1.PodFailed:
 		return severity.Because("PodFailed", "%s failed with exit code %d%s", k, exit.ExitCode, lastWords(k, exit))
 	case k.spec.LivenessProbe != nil && stopped(exit):
-		probe := c.describeProbe(k, "Liveness", k.spec.LivenessProbe)
+		probe := describeProbe("Liveness", k.spec.LivenessProbe) + c.probeAnswer(k, "Liveness")
 		return severity.Because("CrashLoopBackOff", "%s ends with exit code %d, perhaps killed by its %s", k, exit.ExitCode, probe)
 	}
 	return severity.Because("CrashLoopBackOff", "%s keeps crashing with exit code %d%s", k, exit.ExitCode, lastWords(k, exit))
+}
+
+func (c *inquiry) probeKill(k container, name string, probe *corev1.Probe, severity muster.State) muster.Verdict {
+	return severity.Because(name+"ProbeFailed", "%s is killed by its %s%s", k, describeProbe(name, probe), c.probeAnswer(k, name))
 }
 
 // lastWords quotes the termination message, unless that may be the end of the log.

@@ -56,14 +56,18 @@ func (c *inquiry) readinessFault(k container) muster.Verdict {
 	if name == "Readiness" {
 		severity = c.slow(c.memberTime(k.pod, since))
 	}
-	return severity.Because("ContainersNotReady", "%s is running and does not pass its %s", k, c.describeProbe(k, name, probe))
+	answered := ""
+	if answer := c.probeAnswer(k, name); answer != "" {
+		answered = " (answer" + answer + ")"
+	}
+	return severity.Because("ContainersNotReady", "%s is running%s and does not pass its %s", k, answered, describeProbe(name, probe))
 }
 
 // probeRequest is how Go's HTTP client starts an error. The URL's query may hold a credential.
 var probeRequest = regexp.MustCompile(`^Get "[^"]*": `)
 
-// describeProbe names a Liveness, Readiness or Startup probe, with what it asks and what it was answered.
-func (c *inquiry) describeProbe(k container, name string, probe *corev1.Probe) string {
+// describeProbe names a Liveness, Readiness or Startup probe, with what it asks.
+func describeProbe(name string, probe *corev1.Probe) string {
 	description := strings.ToLower(name) + " probe"
 	switch {
 	case probe == nil:
@@ -75,12 +79,18 @@ func (c *inquiry) describeProbe(k container, name string, probe *corev1.Probe) s
 	case probe.GRPC != nil:
 		description += fmt.Sprintf(" (gRPC port %d)", probe.GRPC.Port)
 	}
-	prefix := name + " probe failed:"
-	if event := c.containerEvent(k, "Unhealthy", prefix); event != nil {
-		answer := strings.TrimSpace(strings.TrimPrefix(wordsOf(event), prefix))
-		description += quote(probeRequest.ReplaceAllString(answer, ""))
-	}
 	return description
+}
+
+// probeAnswer quotes what a failing probe was answered, if an event still says so.
+func (c *inquiry) probeAnswer(k container, name string) string {
+	prefix := name + " probe failed:"
+	event := c.containerEvent(k, "Unhealthy", prefix)
+	if event == nil {
+		return ""
+	}
+	answer := strings.TrimSpace(strings.TrimPrefix(wordsOf(event), prefix))
+	return quote(probeRequest.ReplaceAllString(answer, ""))
 }
 
 // initFault is for an init container that runs on, so that the others cannot start.

@@ -56,7 +56,7 @@ var waits = map[string]example{
 	"a readiness probe's answer": {
 		object: aReplicaSet, pods: own(app("state: {running: {startedAt: <20>}}")),
 		events: []string{event("Pod", "a", "Unhealthy", "40", "Readiness probe failed: statuscode: 503")},
-		want:   "Progressing ContainersNotReady: container app of pod a is running and does not pass its readiness probe (GET /up on port 80): statuscode: 503",
+		want:   "Progressing ContainersNotReady: container app of pod a is running (answer: statuscode: 503) and does not pass its readiness probe (GET /up on port 80)",
 	},
 	"a registry's answer": {object: aReplicaSet, pods: own(waiting("ErrImagePull", "401 Unauthorized")), want: noImage + ": the registry denies access"},
 

@@ -93,7 +93,8 @@ func (c *adoptCommand) run(ctx context.Context, args []string) error {
 
 // await does what `muster status --wait` does.
 func (c *adoptCommand) await(ctx context.Context, options adopt.Options, targets []view.Target) error {
-	status := &statusCommand{timeout: c.wait, query: view.Query{Parts: view.Workloads, Namespace: options.Namespace, Targets: targets}}
+	status := &statusCommand{timeout: c.wait}
+	status.query = view.Query{Parts: view.Workloads, Namespace: options.Namespace, Targets: targets}
 	status.display = display{IOStreams: c.IOStreams, table: status.table, empty: status.empty}
 	options.Hub.Timeout = 0 // it would end the watches
 	return status.await(ctx, view.Hub{Config: options.Hub, Timeout: c.timeout})

@@ -58,7 +58,7 @@ func newRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	root.AddCommand(newStatusCommand(streams), newClustersCommand(streams), newTypesCommand(streams))
 	root.AddCommand(newJoinCommand(streams), newUnjoinCommand(streams))
 	root.AddCommand(newEnrollCommand(streams), newAgentCommand())
-	root.AddCommand(newPlanCommand(streams), newAdoptCommand(streams))
+	root.AddCommand(newPlanCommand(streams), newAdoptCommand(streams), newPruneCommand(streams))
 	root.AddCommand(newHealthCommand(streams), newUICommand(streams))
 	root.AddCommand(newEnableCommand(streams), newDisableCommand(streams), newFederateCommand(streams), newControllerCommand())
 	root.AddCommand(newRolloutCommand(streams))

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"muster.dev/muster/internal/client/view"
@@ -26,15 +25,12 @@ const (
 const progressInterval = time.Second
 
 type statusCommand struct {
-	from    sourceFlags
+	workloadFlags
 	display display
 	rules   rulesFlag
 
-	namespace, selector string
-	allNamespaces, wait bool
-	timeout             time.Duration
-
-	query view.Query
+	wait    bool
+	timeout time.Duration
 }
 
 func newStatusCommand(streams genericiooptions.IOStreams) *cobra.Command {
@@ -62,15 +58,12 @@ Exit codes: 0 when the status was printed, and with --wait when it is Healthy;
 		},
 	}
 	c.from.add(cmd)
+	c.workloadFlags.add(cmd)
 	c.display.add(cmd)
 	flags := cmd.Flags()
 	c.rules.addTo(flags)
-	flags.StringVarP(&c.namespace, "namespace", "n", "", "the namespace, if not the context's")
-	flags.BoolVarP(&c.allNamespaces, "all-namespaces", "A", false, "show every namespace, and cluster-scoped objects")
-	flags.StringVarP(&c.selector, "selector", "l", "", "show only objects with these labels, as in app=web,tier!=db")
 	flags.BoolVar(&c.wait, "wait", false, "wait until the current generation is Healthy everywhere; fail when it is Degraded")
 	flags.DurationVar(&c.timeout, "timeout", 5*time.Minute, "how long --wait waits; 0 is for ever")
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("namespace", c.completeNamespace))
 	return readingTheFleet(cmd)
 }
 
@@ -89,7 +82,7 @@ func readingTheFleet(cmd *cobra.Command) *cobra.Command {
 }
 
 func (c *statusCommand) run(ctx context.Context, args []string) error {
-	if err := errors.Join(c.display.validate(), c.parse(args)); err != nil {
+	if err := errors.Join(c.display.validate(), c.validate(), c.parse(args)); err != nil {
 		return err
 	}
 	source, err := c.from.judgedBy(&c.rules)
@@ -106,29 +99,12 @@ func (c *statusCommand) run(ctx context.Context, args []string) error {
 	return err
 }
 
-func (c *statusCommand) parse(args []string) (err error) {
-	c.query = view.Query{Parts: view.Workloads, Namespace: c.namespace}
-	if c.query.Targets, err = view.ParseTargets(args); err != nil {
-		return err
-	}
+func (c *statusCommand) validate() error {
 	switch {
 	case c.wait && c.display.watch:
 		return errors.New("give either --wait or --watch")
 	case c.timeout < 0:
 		return errors.New("--timeout cannot be negative")
-	case c.query.Named() && c.allNamespaces:
-		return errors.New("a name is looked up in one namespace: give -n instead of -A")
-	case c.query.Named() && c.selector != "":
-		return errors.New("give either a name or -l")
-	case c.allNamespaces:
-		c.query.Namespace = ""
-	case c.namespace == "":
-		c.query.Namespace = c.from.defaultNamespace()
-	}
-	if c.selector != "" {
-		if c.query.Selector, err = labels.Parse(c.selector); err != nil {
-			return fmt.Errorf("-l: %w", err)
-		}
 	}
 	return nil
 }

@@ -16,7 +16,7 @@ import (
 const completionTimeout = 2 * time.Second
 
 // complete offers types, and after a type the names of its workloads.
-func (c *statusCommand) complete(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+func (c *workloadFlags) complete(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	kind, _, slashed := strings.Cut(typed, "/")
 	prefix := kind + "/"
 	if !slashed {
@@ -35,7 +35,7 @@ func (c *statusCommand) complete(cmd *cobra.Command, args []string, typed string
 }
 
 // completeNamespace offers the namespaces that have workloads.
-func (c *statusCommand) completeNamespace(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+func (c *workloadFlags) completeNamespace(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 	var names []string
 	for _, w := range c.from.quickSnapshot(cmd.Context(), view.Query{Parts: view.Workloads}).Workloads {
 		names = append(names, w.Namespace)

@@ -165,6 +165,9 @@ const (
 // Ref names the workload as kubectl would take it, as in "deployment/nginx".
 func (w *Workload) Ref() string { return strings.ToLower(w.Kind) + "/" + w.Name }
 
+// Binding is the name of its binding, and empty if it has none.
+func (w *Workload) Binding() string { return w.binding }
+
 // Copy is a workload in one cluster.
 type Copy struct {
 	Cluster string `json:"cluster"`
@@ -235,6 +238,9 @@ func (s *Snapshot) overlook(why string) {
 	s.warn(why)
 	s.blindSpot = max(s.blindSpot, why)
 }
+
+// BlindSpot says why workloads that match the query may be missing, if they may.
+func (s *Snapshot) BlindSpot() string { return s.blindSpot }
 
 // finish sorts the snapshot, and makes exactly the lists that were asked for not nil.
 func (s *Snapshot) finish(parts Parts) {

@@ -1,5 +1,7 @@
+//go:build !race
+
 // Package readers puts hub statuses before their real readers and the API server's own validation.
-// It stands apart so that only it has to link them.
+// It stands apart so that only it has to link them, and is left out under the race detector, which would compile them again.
 package readers
 
 import (

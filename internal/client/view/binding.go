@@ -63,6 +63,9 @@ func recordOf(binding *work.ResourceBinding) *record {
 			r.finished = append(r.finished, entry.ClusterName)
 		}
 	}
+	for _, user := range spec.RequiredBy {
+		r.follows = append(r.follows, user.Name)
+	}
 	for _, retained := range spec.Retained {
 		r.Retained = append(r.Retained, RetainedCopy{Cluster: retained.Cluster, Reason: retained.Reason, Message: retained.Message})
 	}

@@ -78,7 +78,8 @@ func (s *Snapshot) applyBacklog(engine string, report *lag.Report) {
 		return
 	}
 	s.Workloads = mapped(s.Workloads, func(w Workload) Workload {
-		entry := report.Of(workload.Key{GroupKind: schema.FromAPIVersionAndKind(w.APIVersion, w.Kind).GroupKind(), Namespace: w.Namespace, Name: w.Name})
+		kind := schema.FromAPIVersionAndKind(w.APIVersion, w.Kind).GroupKind()
+		entry := report.Of(workload.Key{GroupKind: kind, Namespace: w.Namespace, Name: w.Name}, w.follows...)
 		s.progress.caughtUp = min(s.progress.caughtUp, entry.CaughtUp)
 		if entry.Failure == "" {
 			return w

@@ -42,6 +42,7 @@ func TestAWaitPassesOnlyOnceTheEngineHasCaughtUpWithItsWorkloads(t *testing.T) {
 		"this one is stuck":         {steps: keepsUp, overdue: "web", failure: "Invalid", says: "cannot update its binding (Invalid)"},
 		"stuck on its way":          {steps: []step{{100, 98, progressing}}, overdue: "web", failure: "Invalid", says: "cannot update"},
 		"this one waits its turn":   {steps: keepsUp, overdue: "web", says: "behind"},
+		"the one it follows does":   {steps: keepsUp, overdue: "user", says: "behind"},
 		"the engine's watch hangs":  {steps: keepsUp, stale: "its watch has hung", says: "its watch has hung"},
 	} {
 		var p pulse
@@ -54,6 +55,7 @@ func TestAWaitPassesOnlyOnceTheEngineHasCaughtUpWithItsWorkloads(t *testing.T) {
 				t.Fatal(err)
 			}
 			s := &Snapshot{Workloads: []Workload{{APIVersion: "apps/v1", Kind: "Deployment", Name: "web", Verdict: muster.Verdict{State: step.state}}}}
+			s.Workloads[0].follows = []string{"user-deployment"}
 			p.vouch(s)
 			got, why := gate.Judge(s, time.Duration(i)*time.Second)
 			if last := i == len(c.steps)-1; !last && got != Waiting || last && (got != c.want || !strings.Contains(why, c.says)) {

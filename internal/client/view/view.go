@@ -135,6 +135,8 @@ type Workload struct {
 
 	// binding is the name of its binding.
 	binding string
+	// follows names the bindings of the workloads that it is a dependency of.
+	follows []string
 	// named is true when the query asks for it by name.
 	named bool
 }

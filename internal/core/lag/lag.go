@@ -37,7 +37,11 @@ func (r *Report) SetOverdue(overdue map[workload.Key]Entry) {
 	r.Overdue = map[string]Entry{}
 	if len(overdue) <= mostEntries {
 		for key, entry := range overdue {
-			r.Overdue[idOf(key)] = entry
+			// Two workloads may lay claim to one binding name.
+			id := idOf(key.Namespace, key.BindingName())
+			if known, found := r.Overdue[id]; !found || entry.CaughtUp < known.CaughtUp {
+				r.Overdue[id] = entry
+			}
 		}
 		return
 	}
@@ -52,22 +56,29 @@ func (r *Report) SetOverdue(overdue map[workload.Key]Entry) {
 		return
 	}
 	for namespace, caughtUp := range oldest {
-		r.Overdue[idOf(workload.Key{Namespace: namespace})] = Entry{CaughtUp: caughtUp}
+		r.Overdue[idOf(namespace, "")] = Entry{CaughtUp: caughtUp}
 	}
 }
 
-// Of returns how far behind a workload's binding is.
-func (r *Report) Of(key workload.Key) Entry {
-	if len(r.Overdue) > 0 {
-		for _, listed := range []workload.Key{key, {Namespace: key.Namespace}} {
-			if entry, found := r.Overdue[idOf(listed)]; found {
-				return Entry{CaughtUp: min(entry.CaughtUp, r.CaughtUp), Failure: entry.Failure}
+// Of returns how far behind a workload's binding is. A dependency also lags as far as the bindings that it follows.
+func (r *Report) Of(key workload.Key, follows ...string) Entry {
+	found := Entry{CaughtUp: r.CaughtUp}
+	if len(r.Overdue) == 0 {
+		return found
+	}
+	own := key.BindingName()
+	for _, name := range append([]string{own, ""}, follows...) {
+		if entry, listed := r.Overdue[idOf(key.Namespace, name)]; listed {
+			found.CaughtUp = min(found.CaughtUp, entry.CaughtUp)
+			if name == own {
+				found.Failure = entry.Failure
 			}
 		}
 	}
-	return Entry{CaughtUp: r.CaughtUp}
+	return found
 }
 
-func idOf(key workload.Key) string {
-	return workload.Hash([]byte(key.GroupKind.String() + "/" + key.Namespace + "/" + key.Name))[:12]
+// idOf stands for a binding, or without a name for a whole namespace.
+func idOf(namespace, binding string) string {
+	return workload.Hash([]byte(namespace + "/" + binding))[:12]
 }

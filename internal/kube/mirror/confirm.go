@@ -15,9 +15,10 @@ import (
 const (
 	// versionTimeout is shorter than the 3 s after which a server whose cache lags answers from its store instead.
 	versionTimeout = 2500 * time.Millisecond
+	versionTries   = 4
 	// probeLength is the shortest watch that a server can be asked for.
 	probeLength  = time.Second
-	probeTimeout = 5 * time.Second
+	probeTimeout = 10 * time.Second
 	// stallLimit is how long a watch may withhold an event before it counts as hung.
 	stallLimit   = 10 * time.Second
 	progressPoll = 100 * time.Millisecond
@@ -39,10 +40,7 @@ func (m *Mirror[T]) Confirm(ctx context.Context) (version string, err error) {
 }
 
 func (m *Mirror[T]) confirm(ctx context.Context, reflector *reflector) (string, error) {
-	// This also brings the server's cache, which watches are served from, up to that version.
-	reading, cancel := context.WithTimeout(ctx, versionTimeout)
-	defer cancel()
-	target, err := reflector.resource.Version(reading, m.options.FieldSelector)
+	target, err := m.serverVersion(ctx, reflector)
 	if err != nil {
 		return "", err
 	}
@@ -65,6 +63,19 @@ func (m *Mirror[T]) confirm(ctx context.Context, reflector *reflector) (string, 
 			return "", err
 		}
 	}
+}
+
+// serverVersion also brings the server's cache, which watches are served from, up to that version. A late answer is no proof of that.
+func (m *Mirror[T]) serverVersion(ctx context.Context, reflector *reflector) (version string, err error) {
+	for range versionTries {
+		reading, cancel := context.WithTimeout(ctx, versionTimeout)
+		version, err = reflector.resource.Version(reading, m.options.FieldSelector)
+		cancel()
+		if !errors.Is(err, context.DeadlineExceeded) {
+			break
+		}
+	}
+	return version, err
 }
 
 func (m *Mirror[T]) delivered(reflector *reflector) (version string, err error) {

@@ -127,7 +127,15 @@ func (b *bench) measureUnmanagedPods(ctx context.Context) error {
 		if i > 0 && i%10000 == 0 {
 			progress("  %d", i)
 		}
-		_, err := member.Typed.CoreV1().Pods(b.namespace).Create(ctx, &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}, metav1.CreateOptions{})
+		pods := member.Typed.CoreV1().Pods(b.namespace)
+		pod, err := pods.Create(ctx, &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}, metav1.CreateOptions{})
+		if err != nil {
+			return err
+		}
+		// The hub's watch sees only pods that have started, and looks closer at those that have restarted.
+		pod.Status.Phase = corev1.PodRunning
+		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "app", Ready: true, RestartCount: int32(i % 2)}}
+		_, err = pods.UpdateStatus(ctx, pod, metav1.UpdateOptions{})
 		return err
 	})
 	if err == nil {

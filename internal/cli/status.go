@@ -29,8 +29,8 @@ type statusCommand struct {
 	display display
 	rules   rulesFlag
 
-	wait    bool
-	timeout time.Duration
+	wait               bool
+	timeout, stableFor time.Duration
 }
 
 func newStatusCommand(streams genericiooptions.IOStreams) *cobra.Command {
@@ -48,10 +48,14 @@ Exit codes: 0 when the status was printed, and with --wait when it is Healthy;
 		Example: `  muster status -A
   muster status deploy/nginx --watch
   kubectl apply -f nginx.yaml && muster status deploy/nginx --wait --timeout 10m
+  muster status deploy/nginx --stable-for 2m
   muster status --contexts east,west -n shop    # no hub needed`,
 		ValidArgsFunction: c.complete,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if cmd.Flags().Changed("timeout") && !c.wait {
+			c.wait = c.wait || cmd.Flags().Changed("stable-for")
+			if !cmd.Flags().Changed("timeout") {
+				c.timeout += c.stableFor
+			} else if !c.wait {
 				return errors.New("--timeout limits --wait; --request-timeout limits a request")
 			}
 			return c.run(cmd.Context(), args)
@@ -64,6 +68,8 @@ Exit codes: 0 when the status was printed, and with --wait when it is Healthy;
 	c.rules.addTo(flags)
 	flags.BoolVar(&c.wait, "wait", false, "wait until the current generation is Healthy everywhere; fail when it is Degraded")
 	flags.DurationVar(&c.timeout, "timeout", 5*time.Minute, "how long --wait waits; 0 is for ever")
+	flags.DurationVar(&c.stableFor, "stable-for", 0,
+		"wait until it has been Healthy for this long, without a break or a container's restart; adds to the default --timeout")
 	return readingTheFleet(cmd)
 }
 
@@ -103,8 +109,12 @@ func (c *statusCommand) validate() error {
 	switch {
 	case c.wait && c.display.watch:
 		return errors.New("give either --wait or --watch")
+	case c.stableFor < 0:
+		return errors.New("--stable-for cannot be negative")
 	case c.timeout < 0:
 		return errors.New("--timeout cannot be negative")
+	case c.timeout > 0 && c.timeout <= c.stableFor:
+		return errors.New("--timeout must be longer than --stable-for, which it includes")
 	}
 	return nil
 }
@@ -134,7 +144,7 @@ func (c *statusCommand) await(ctx context.Context, source view.Source) error {
 		limited, cancel = context.WithTimeout(ctx, c.timeout)
 	}
 	defer cancel()
-	gate, started := view.Gate{Query: c.query}, time.Now()
+	gate, started := view.Gate{Query: c.query, StableFor: c.stableFor}, time.Now()
 	var last *view.Snapshot
 	var outcome view.Outcome
 	var why, said string

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -48,6 +49,9 @@ func recordOf(binding *work.ResourceBinding) *record {
 		Copies: make([]Copy, len(status.AggregatedStatus)), PassedOver: status.PassedOver, Omitted: status.Omitted,
 		Rollout: spec.Rollout, binding: binding.Name,
 	}}
+	if healthy := meta.FindStatusCondition(status.Conditions, work.Healthy); healthy != nil {
+		r.healthySince = healthy.LastTransitionTime.Unix()
+	}
 	r.steered = awaitsRequest(binding)
 	if spec.Policy != nil {
 		r.Policy = spec.Policy.Kind + "/" + spec.Policy.Name
@@ -56,7 +60,7 @@ func recordOf(binding *work.ResourceBinding) *record {
 	}
 	for i, entry := range status.AggregatedStatus {
 		r.Copies[i] = Copy{
-			Cluster: entry.ClusterName, Verdict: entry.Verdict, Replicas: entry.Replicas,
+			Cluster: entry.ClusterName, Verdict: entry.Verdict, Replicas: entry.Replicas, Restarts: entry.Restarts,
 			Generation: entry.TemplateGeneration, LastSeen: entry.LastSeen, Overrides: entry.Overrides,
 		}
 		if entry.Finished {

@@ -89,6 +89,7 @@ func (c Contexts) combine(query Query, states []*contextState, now time.Time) (*
 			keys[key] = true
 		}
 		s.addWarnings(snapshot, query)
+		snapshot.podsAge = max(snapshot.podsAge, now.Sub(s.podsReadAt))
 	}
 	for key := range keys {
 		snapshot.Workloads = append(snapshot.Workloads, c.workload(key, query, states))
@@ -186,7 +187,10 @@ func (c Contexts) workload(key workload.Key, query Query, states []*contextState
 	report := status.Report(observations, nil)
 	w.Verdict, w.Replicas = report.Verdict, report.Replicas
 	for _, copied := range report.Copies {
-		w.Copies = append(w.Copies, Copy{Cluster: copied.Cluster, Verdict: copied.Verdict, Replicas: copied.Replicas, LastSeen: lastSeen(copied.Silence)})
+		w.Copies = append(w.Copies, Copy{
+			Cluster: copied.Cluster, Verdict: copied.Verdict, Replicas: copied.Replicas,
+			Restarts: copied.Restarts(), LastSeen: lastSeen(copied.Silence),
+		})
 	}
 	return w
 }

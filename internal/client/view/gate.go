@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -33,16 +34,19 @@ const (
 // Gate decides, from the successive snapshots of a query, when a wait for Healthy is over.
 type Gate struct {
 	Query Query
+	// StableFor is how long all must be Healthy, without a break or a container's restart.
+	StableFor time.Duration
 	// since is when each bad news was first seen, without a break.
 	since map[string]time.Duration
 	// healthy is when all was first seen to be Healthy, without a break.
 	healthy checkpoint
+	spell   spell
 }
 
 // Judge takes the snapshot that came after the wait had lasted elapsed. Unless it passes, why says what stands in the way.
 func (g *Gate) Judge(s *Snapshot, elapsed time.Duration) (outcome Outcome, why string) {
-	earlier, healthy := g.since, g.healthy
-	g.since, g.healthy = map[string]time.Duration{}, checkpoint{}
+	earlier, healthy, current := g.since, g.healthy, g.spell
+	g.since, g.healthy, g.spell = map[string]time.Duration{}, checkpoint{}, spell{}
 	if s.Stale != "" {
 		return Waiting, s.Stale
 	}
@@ -59,6 +63,12 @@ func (g *Gate) Judge(s *Snapshot, elapsed time.Duration) (outcome Outcome, why s
 	}
 	if why := holdUp(s); why != "" {
 		return Waiting, cmp.Or(s.stuck, why)
+	}
+	if g.StableFor > 0 {
+		g.spell = current
+		if lasted := g.spell.extend(s, elapsed); lasted < g.StableFor {
+			return Waiting, unstable(lasted, g.StableFor)
+		}
 	}
 	// A change made during the wait counts too: the engine must get past the moment when the news turned good.
 	if g.healthy = healthy; s.progress != nil && !g.healthy.reached(*s.progress) {
@@ -82,6 +92,9 @@ func (g *Gate) Verify(ctx context.Context, source Source, passed *Snapshot) (s *
 	}
 	if why := cmp.Or(fresh.Stale, holdUp(fresh.awaited())); why != "" {
 		return fresh, Waiting, why
+	}
+	if g.StableFor > 0 && !maps.Equal(marksOf(fresh.awaited()), g.spell.marks) {
+		return fresh, Waiting, unstable(0, g.StableFor)
 	}
 	return fresh, Passed, ""
 }

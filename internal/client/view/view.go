@@ -102,6 +102,8 @@ type Snapshot struct {
 	progress *progress
 	// stuck says of a workload that is not Healthy why the engine cannot update it.
 	stuck string
+	// podsAge is how old the oldest look at pods is, in a snapshot that was made without a hub.
+	podsAge time.Duration
 }
 
 // Workload is one object and its copies.
@@ -139,6 +141,8 @@ type Workload struct {
 	follows []string
 	// named is true when the query asks for it by name.
 	named bool
+	// healthySince is when its binding's Healthy condition last changed, in Unix seconds.
+	healthySince int64
 }
 
 // RetainedCopy is one that muster has spared, until `muster prune` deletes it or its cluster is a target again.
@@ -176,6 +180,8 @@ type Copy struct {
 	muster.Verdict
 	// Replicas are the last ones known when LastSeen is set.
 	Replicas *muster.Replicas `json:"replicas,omitempty"`
+	// Restarts is how often the containers of the copy's current pods have been restarted.
+	Restarts int32 `json:"restarts,omitempty"`
 	// Generation is the generation of the hub object that the cluster holds.
 	Generation int64 `json:"generation,omitempty"`
 	// LastSeen is when a silent cluster last answered.

@@ -124,6 +124,7 @@ func (c *inquiry) killedByLiveness(k container, exit *corev1.ContainerStateTermi
 	if k.spec.LivenessProbe == nil || exit != nil && exit.Reason == "OOMKilled" {
 		return false
 	}
+	c.recheck(shortestRecovery) // the event may come later than the pod's status
 	return c.killedBy(k, "liveness") || !c.killedBy(k, "startup") && stopped(exit)
 }
 

@@ -82,6 +82,9 @@ func (c *inquiry) revisionTest(pods []*corev1.Pod) func(*corev1.Pod) bool {
 		return func(pod *corev1.Pod) bool { return pod.Labels["pod-template-generation"] == generation }
 	case c.kind == deployment || len(c.evidence.setsByOwner[c.Object.GetUID()]) > 0:
 		c.replicaSet = c.currentReplicaSet()
+		if c.replicaSet == nil && c.found.Eventful {
+			c.recheck(shortestRecovery) // the list of ReplicaSets may be behind
+		}
 		return func(pod *corev1.Pod) bool { return c.replicaSet != nil && metav1.IsControlledBy(pod, c.replicaSet) }
 	}
 	// An operator may run several sets, each with revisions of its own.

@@ -8,6 +8,7 @@ linters:
     - depguard
     - errorlint
     - exhaustive
+    - forbidigo
     - gocritic
     - gosec
     - loggercheck
@@ -83,6 +84,12 @@ linters:
             - {pkg: k8s.io/client-go/dynamic/fake, desc: test against a real API server}
     exhaustive:
       default-signifies-exhaustive: true
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: \.(Delete|DeleteCollection|Evict\w*)$
+          pkg: ^(muster\.dev/muster/internal/kube|k8s\.io/client-go/(dynamic|metadata|rest|gentype|kubernetes/.*))$
+          msg: only the gate in internal/engine/member/gate.go deletes in a member; say in a nolint comment why this is no such deletion
     gosec:
       excludes:
         - G104 # errcheck's job
@@ -98,6 +105,9 @@ linters:
     rules:
       - path: (_test\.go|^e2e/.*)$
         linters: [gosec]
+      # These are the user, the hub's own controllers, and the members themselves.
+      - path: (_test\.go|^(e2e|bench|internal/sandbox)/.*|^internal/hub/[^/]*)$
+        linters: [forbidigo]
 
 formatters:
   enable: [gofumpt]

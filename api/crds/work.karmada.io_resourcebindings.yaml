@@ -696,6 +696,9 @@ spec:
         required:
         - spec
         type: object
+    selectableFields:
+    - jsonPath: .spec.policy.name
+    - jsonPath: .spec.preserveResourcesOnDeletion
     served: true
     storage: true
     subresources: {}

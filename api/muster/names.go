@@ -41,7 +41,7 @@ const (
 	PruneRetainedAnnotation = "muster.dev/prune-retained"
 	// PruneAnnotation on a binding lists with commas the clusters whose retained copy is to be deleted. The engine takes it off.
 	PruneAnnotation = "muster.dev/prune"
-	// DeletionAnnotation on a binding is the explicit option that a hub object was deleted with, as "UID/Orphan" or "UID/Foreground".
+	// DeletionAnnotation on a binding lists with commas the options that its hub objects were deleted with, as "UID/Orphan" or "UID/Foreground".
 	DeletionAnnotation = "muster.dev/deletion"
 	// CollectedAnnotation on a binding holds the UID of a hub object whose foreground deletion waits only for its copies.
 	CollectedAnnotation = "muster.dev/collected"

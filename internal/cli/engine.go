@@ -67,6 +67,8 @@ func (f *engineFlags) dialects() (all []dialect.Dialect) {
 }
 
 // admitFunc is the hub's in-process admission.
-func admitFunc(reader *admission.Reader) hub.AdmitFunc {
-	return admission.Rules{Engine: hub.EngineUser, Hub: reader, Checks: admission.Checks()}.Admit
+func admitFunc(reader *admission.Reader, previewer *engine.Previewer) hub.AdmitFunc {
+	return admission.Rules{
+		Engine: hub.EngineUser, GarbageCollector: hub.HousekeepingUser, Hub: reader, Checks: admission.Checks(), Preview: previewer.Removals,
+	}.Admit
 }

@@ -65,7 +65,8 @@ func serve(ctx context.Context, options hub.Options, tuning *engineFlags) error 
 	}
 	engineOptions.Alone = !options.Storage.External()
 	var reader admission.Reader
-	options.Admit = admitFunc(&reader)
+	engineOptions.Previewer = &engine.Previewer{}
+	options.Admit = admitFunc(&reader, engineOptions.Previewer)
 	go heap.Pace(ctx)
 	agents := &gateway.Gateway{CertLifetime: options.CertLifetime}
 	options.Middleware, engineOptions.Agents = agents.Middleware, agents.Open

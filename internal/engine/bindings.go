@@ -23,7 +23,7 @@ type bindings struct {
 	namespaced, clusterScoped *mirror.Mirror[work.ResourceBinding]
 }
 
-func (b *bindings) follow(h *hubcache.Hub, changed func(mirror.Change[work.ResourceBinding])) {
+func (b *bindings) watch(h *hubcache.Hub, changed func(mirror.Change[work.ResourceBinding])) {
 	b.client = h.JSON
 	options := mirror.Options[work.ResourceBinding]{Resource: work.ResourceBindings, Changed: changed, Digest: digestBinding}
 	hubcache.Follow(h, &b.namespaced, options)
@@ -107,7 +107,8 @@ func (b *bindings) drop(ctx context.Context, stored *work.ResourceBinding) error
 	}
 	if err == nil && stored.DeletionTimestamp == nil {
 		gvr, _ := work.BindingsIn(stored.Namespace)
-		err = b.client.Resource(gvr, stored.Namespace).Delete(ctx, stored.Name, metav1.Preconditions{UID: &stored.UID, ResourceVersion: &stored.ResourceVersion})
+		options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &stored.UID, ResourceVersion: &stored.ResourceVersion}}
+		err = b.client.Resource(gvr, stored.Namespace).Delete(ctx, stored.Name, options) //nolint:forbidigo // on the hub
 	}
 	if apierrors.IsNotFound(err) {
 		return nil

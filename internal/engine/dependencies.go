@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"maps"
 	"reflect"
 	"slices"
 	"sync"
@@ -9,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/internal/core/decide"
 	"muster.dev/muster/internal/core/workload"
 )
 
@@ -22,30 +23,35 @@ type dependencies struct {
 	needed map[workload.Key]sets.Set[string]
 	// followers has, for each user, the dependencies whose bindings name it.
 	followers map[string]sets.Set[workload.Key]
+	// follows is the reverse of followers.
+	follows map[workload.Key]sets.Set[string]
 	// reached has, for each dependency that has been looked at, the clusters that it has reached.
 	reached map[workload.Key]sets.Set[string]
 }
 
-// user is a workload that has its dependencies follow it.
+// user is a workload that has its dependencies follow it. Its NamesIn is left to each dependency to find in needs.
 type user struct {
-	key             workload.Key
-	needs           []need
-	clusters        []string
-	adopt, preserve bool
-	// settled is true once it is Healthy with these needs. Until then old pods may still use what it named before.
-	settled bool
+	decide.User
+	key   workload.Key
+	needs []need
 }
 
-// need is an object, or without a name all of a kind that the selector matches.
+// need is an object, or without a name all of a kind that the selector matches, and the clusters whose copies name it.
 type need struct {
 	workload.Key
 	selector labels.Selector
+	clusters []string
 }
 
-func (u *user) wants(key workload.Key, objectLabels labels.Set) bool {
-	return slices.ContainsFunc(u.needs, func(n need) bool {
-		return n.Key == key || n.Key == unnamed(key) && n.selector != nil && n.selector.Matches(objectLabels)
-	})
+// seenBy returns the user as an object sees it.
+func (u *user) seenBy(key workload.Key, objectLabels labels.Set) decide.User {
+	seen := u.User
+	for _, n := range u.needs {
+		if n.Key == key || n.Key == unnamed(key) && n.selector != nil && n.selector.Matches(objectLabels) {
+			seen.NamesIn = append(seen.NamesIn, n.clusters...)
+		}
+	}
+	return seen
 }
 
 func unnamed(key workload.Key) workload.Key {
@@ -74,11 +80,8 @@ func (d *dependencies) declare(id string, u *user, wake func(...workload.Key)) (
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	old := d.users[id]
-	if old != nil && u != nil {
-		if u.settled = old.settled; reflect.DeepEqual(old, u) {
-			return false
-		}
-		u.settled = old.settled && reflect.DeepEqual(old.needs, u.needs)
+	if old != nil && reflect.DeepEqual(old, u) {
+		return false
 	}
 	if old != nil {
 		for _, n := range old.needs {
@@ -99,22 +102,16 @@ func (d *dependencies) declare(id string, u *user, wake func(...workload.Key)) (
 	return true
 }
 
-// moved notes the clusters that a workload's binding now names. Its dependencies leave a cluster only after it has.
-func (d *dependencies) moved(id string, clusters []string, wake func(...workload.Key)) {
+// update takes in what a user's newly written binding says. Its dependencies leave a cluster only after it has, or is Healthy without them.
+func (d *dependencies) update(id string, now func() decide.User, wake func(...workload.Key)) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if u := d.users[id]; u != nil {
-		u.clusters = clusters
+	u := d.users[id]
+	if u == nil {
+		return
 	}
-	wake(d.followers[id].UnsortedList()...)
-}
-
-// settle lets the objects go that a workload, now Healthy, no longer names.
-func (d *dependencies) settle(id string, wake func(...workload.Key)) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if u := d.users[id]; u != nil && !u.settled {
-		u.settled = true
+	if latest := now(); !reflect.DeepEqual(u.User, latest) {
+		u.User = latest
 		wake(d.followers[id].UnsortedList()...)
 	}
 }
@@ -133,32 +130,47 @@ func (d *dependencies) isFollowed(id string) bool {
 	return d.users[id] != nil || d.followers[id] != nil
 }
 
-// claim returns the users of an object: those that need it now, and those recorded that have not yet let it go.
-// A user that has not declared its needs since the start is nil.
-func (d *dependencies) claim(key workload.Key, objectLabels labels.Set, recorded []string, exists func(id string) bool) map[string]*user {
+// usersOf returns, by name, the users that name an object and those that its binding records.
+// For those that have not declared their needs since the start it goes by their bindings, and returns their keys.
+func (d *dependencies) usersOf(key workload.Key, objectLabels labels.Set, recorded []string, bindingOf func(id string) *work.ResourceBinding,
+) (users []decide.User, undeclared []workload.Key) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	users := map[string]*user{}
-	for id := range d.needed[key].Union(d.needed[unnamed(key)]) {
-		if u := d.users[id]; u.wants(key, objectLabels) {
-			users[id] = new(*u)
+	before := d.follows[key]
+	d.unfollow(key)
+	for _, id := range sets.List(d.needed[key].Union(d.needed[unnamed(key)]).Insert(recorded...)) {
+		if u := d.users[id]; u != nil {
+			seen := u.seenBy(key, objectLabels)
+			if len(seen.NamesIn) == 0 && !slices.Contains(recorded, id) {
+				continue
+			}
+			users = append(users, seen)
+		} else if b := bindingOf(id); b != nil {
+			users = append(users, decide.UserOf(b))
+			if !before.Has(id) {
+				undeclared = append(undeclared, workload.KeyOfBinding(b))
+			}
+		} else {
+			continue
 		}
-	}
-	for _, id := range recorded {
-		switch u := d.users[id]; {
-		case users[id] != nil:
-		case u == nil && exists(id):
-			users[id] = nil
-		case u != nil && !u.settled:
-			users[id] = new(*u)
-		default:
-			unlink(d.followers, id, key)
-		}
-	}
-	for id := range maps.Keys(users) {
 		link(&d.followers, id, key)
+		link(&d.follows, key, id)
 	}
-	return users
+	return users, undeclared
+}
+
+// forget drops all that is known of a dependency.
+func (d *dependencies) forget(key workload.Key) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.unfollow(key)
+}
+
+func (d *dependencies) unfollow(key workload.Key) {
+	for id := range d.follows[key] {
+		unlink(d.followers, id, key)
+	}
+	delete(d.follows, key)
 }
 
 // arrived records how far an object has come in each cluster, and wakes the users that may be waiting for it.

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"muster.dev/muster/internal/core/decide"
 	"muster.dev/muster/internal/core/workload"
 )
 
@@ -15,14 +16,18 @@ func TestDependencyHearsThatItsUserHasLeftACluster(t *testing.T) {
 	var d dependencies
 	var woken []workload.Key
 	wake := func(keys ...workload.Key) { woken = append(woken, keys...) }
-	clusters := func() []string { return d.claim(settings, nil, nil, nil)[id].clusters }
-
-	d.declare(id, &user{needs: []need{{Key: settings}}, clusters: []string{"east", "west"}}, wake)
-	if got := clusters(); !slices.Equal(got, []string{"east", "west"}) {
-		t.Fatalf("it is needed in %v", got)
+	seen := func() decide.User {
+		users, _ := d.usersOf(settings, nil, nil, nil)
+		return users[0]
 	}
-	d.moved(id, []string{"east"}, wake)
-	if got := clusters(); !slices.Equal(got, []string{"east"}) || !slices.Equal(woken, []workload.Key{settings}) {
-		t.Errorf("it is needed in %v, and %v were woken", got, woken)
+
+	both := []string{"east", "west"}
+	d.declare(id, &user{User: decide.User{MayUseIn: both}, needs: []need{{Key: settings, clusters: both[:1]}}}, wake)
+	if got := seen(); !slices.Equal(got.NamesIn, both[:1]) || !slices.Equal(got.MayUseIn, both) {
+		t.Fatalf("its user is %+v", got)
+	}
+	d.update(id, func() decide.User { return decide.User{MayUseIn: both[:1]} }, wake)
+	if got := seen(); !slices.Equal(got.MayUseIn, both[:1]) || !slices.Equal(woken, []workload.Key{settings}) {
+		t.Errorf("its user is %+v, and %v were woken", got, woken)
 	}
 }

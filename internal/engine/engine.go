@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
 	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/decide"
 	"muster.dev/muster/internal/core/kinds"
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/engine/dialect"
@@ -46,6 +47,8 @@ type Options struct {
 	SilenceAfter time.Duration
 	// Alone is true when no other engine can be running, so that there is no lease to wait for.
 	Alone bool
+	// Previewer, unless nil, is kept able to answer for as long as Run runs.
+	Previewer *Previewer
 	// Agents, unless nil, receives the agents of Pull members for one term of leadership.
 	Agents func(term context.Context, clients hubcache.Clients) fleet.AgentDialer
 }
@@ -70,25 +73,32 @@ type engine struct {
 	started atomic.Bool
 }
 
-// lead runs the engine until ctx ends. It calls ready once it has read the hub.
-func lead(ctx context.Context, clients hubcache.Clients, options Options, behind *backlog, ready func()) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+// newEngine returns one that has yet to read the hub. It writes nothing until it has workers.
+func newEngine(ctx context.Context, clients hubcache.Clients, options Options, behind *backlog) *engine {
 	e := &engine{Options: options, dialects: options.Dialects(), backlog: behind}
 	e.queue = priorityqueue.New("", func(o *priorityqueue.Opts[workload.Key]) {
 		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[workload.Key](10*time.Millisecond, 10*time.Second)
 	})
 	context.AfterFunc(ctx, e.queue.ShutDown)
-	e.events = newRecorder(ctx, clients)
 	e.fleet = fleet.New(clients, member.Options{Hub: options.Identity, SilenceAfter: options.SilenceAfter, Host: e}, e.memberChanged)
+	return e
+}
+
+// lead runs the engine until ctx ends. It calls ready once it has read the hub.
+func lead(ctx context.Context, clients hubcache.Clients, options Options, behind *backlog, ready func()) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	e := newEngine(ctx, clients, options, behind)
+	e.events = newRecorder(ctx, clients)
 	if options.Agents != nil {
 		e.fleet.UseAgents(options.Agents(ctx, clients))
 	}
-	if err := e.follow(ctx, clients); err != nil {
+	if err := e.watchHub(ctx, clients); err != nil {
 		return err
 	}
 
 	e.started.Store(true)
+	e.announceSuspension()
 	var running sync.WaitGroup
 	running.Go(func() { e.fleet.Run(ctx) })
 	running.Go(func() { e.keepCount(ctx) })
@@ -101,23 +111,28 @@ func lead(ctx context.Context, clients hubcache.Clients, options Options, behind
 	for range workers {
 		running.Go(func() { e.work(ctx) })
 	}
+	if options.Previewer != nil {
+		options.Previewer.use(e)
+		defer options.Previewer.use(nil)
+	}
 	ready()
 	running.Wait()
 	metrics.Workloads.Reset()
+	metrics.RetainedCopies.Reset()
 	metrics.MemberReady.Reset()
 	metrics.QueueDepth.Reset()
 	metrics.Suspended.Set(0)
 	return nil
 }
 
-// follow reads all that decisions rest on. No workload is looked at before that: half a fleet would move replicas.
-func (e *engine) follow(ctx context.Context, clients hubcache.Clients) (err error) {
+// watchHub reads all that decisions rest on. No workload is looked at before that: half a fleet would move replicas.
+func (e *engine) watchHub(ctx context.Context, clients hubcache.Clients) (err error) {
 	e.hub, err = hubcache.Open(ctx, clients, hubcache.Options{Rules: e.Rules, ObjectChanged: e.objectChanged, KindChanged: e.kindChanged})
 	if err != nil {
 		return err
 	}
-	e.bindings.follow(e.hub, e.bindingChanged)
-	e.rollouts.follow(e.hub, e.wakeWhere)
+	e.bindings.watch(e.hub, e.bindingChanged)
+	e.rollouts.watch(e.hub, e.wakeWhere)
 	hubcache.Follow(e.hub, &e.namespaces, mirror.Options[corev1.Namespace]{Resource: corev1.SchemeGroupVersion.WithResource("namespaces")})
 	hubcache.Follow(e.hub, &e.settings, mirror.Options[corev1.ConfigMap]{
 		Resource:      corev1.SchemeGroupVersion.WithResource("configmaps"),
@@ -171,20 +186,20 @@ func (e *engine) dialectOf(kind schema.GroupKind) dialect.Dialect {
 	return dialect.Owner(e.dialects, kind)
 }
 
-// suspended reports whether the whole hub is to write nothing to members.
-func (e *engine) suspended() bool {
-	settings := e.settings.Get(muster.SystemNamespace, muster.HubConfigMap)
-	return settings != nil && settings.Data[hubcache.SuspendedKey] == "true"
+func (e *engine) settingsChanged(mirror.Change[corev1.ConfigMap]) {
+	if e.started.Load() {
+		e.announceSuspension()
+	}
+	e.wakeWhere(func(*interest) bool { return true })
 }
 
-func (e *engine) settingsChanged(change mirror.Change[corev1.ConfigMap]) {
-	if change.New != nil && change.New.Data[hubcache.SuspendedKey] == "true" {
+func (e *engine) announceSuspension() {
+	if e.Suspended() {
 		metrics.Suspended.Set(1)
-		slog.Warn(hubSuspended + "; `muster plan` shows what it would change, and `muster resume` lets it go on")
+		slog.Warn(decide.HubSuspended + "; `muster plan` shows what it would change, and `muster resume` lets it go on")
 	} else {
 		metrics.Suspended.Set(0)
 	}
-	e.wakeWhere(func(*interest) bool { return true })
 }
 
 func (e *engine) fillDefaults(object *unstructured.Unstructured) error {

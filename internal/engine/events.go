@@ -21,18 +21,23 @@ func newRecorder(ctx context.Context, clients hubcache.Clients) record.EventReco
 
 func isBad(state muster.State) bool { return state != "" && state.WorseThan(muster.Progressing) }
 
-// announce emits an event on the user's object when its state turns bad or recovers, and for nothing routine.
-func (p *pass) announce(written *work.ResourceBinding) {
-	m, verdict := p.memo, written.Status.Verdict
+// announce emits an event on the user's object when its state turns bad or recovers, or a copy is retained, and for nothing routine.
+func (e *engine) announce(s snapshot, written *work.ResourceBinding) {
+	for _, retained := range written.Spec.Retained {
+		if s.stored.Spec.RetainedIn(retained.Cluster) == nil {
+			e.event(written, corev1.EventTypeWarning, "CopyRetained", retained.Cluster+": "+retained.Message+"; `muster prune` deletes it")
+		}
+	}
+	m, verdict := s.memo, written.Status.Verdict
 	switch {
 	case isBad(verdict.State) && (!m.alarmed || verdict.State != m.state && isBad(m.state)):
 		m.alarmed = true
-		p.event(written, corev1.EventTypeWarning, verdict.Reason, string(verdict.State)+": "+verdict.Message)
+		e.event(written, corev1.EventTypeWarning, verdict.Reason, string(verdict.State)+": "+verdict.Message)
 	case verdict.State == muster.Healthy && m.alarmed:
 		m.alarmed = false
-		p.event(written, corev1.EventTypeNormal, "Recovered", "Healthy in every cluster")
+		e.event(written, corev1.EventTypeNormal, "Recovered", "Healthy in every cluster")
 	}
-	m.show(verdict.State)
+	m.show(written)
 }
 
 func (e *engine) event(b *work.ResourceBinding, severity, reason, message string) {

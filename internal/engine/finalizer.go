@@ -5,35 +5,49 @@ import (
 	"fmt"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/decide"
+	"muster.dev/muster/internal/engine/hubcache"
 )
 
-// hold puts the dialect's finalizer, if it has one, on the hub object before any copy is made.
-func (p *pass) hold(ctx context.Context) error {
-	finalizer := p.dialect.Finalizer()
-	if finalizer == "" || slices.Contains(p.object.Finalizers, finalizer) {
-		return nil
+// addFinalizer puts the dialect's finalizer, if it has one, on the hub object before any copy is made. It returns the object as it then is.
+func (e *engine) addFinalizer(ctx context.Context, s snapshot, d *decide.Decision) (*hubcache.Object, error) {
+	finalizer := s.dialect.Finalizer()
+	if finalizer == "" || d.Phase == decide.Deleted || d.Ends(&d.Spec) || slices.Contains(s.object.Finalizers, finalizer) {
+		return s.object, nil
 	}
-	return p.setFinalizers(ctx, append(slices.Clone(p.object.Finalizers), finalizer))
+	return e.setFinalizers(ctx, s.object, append(slices.Clone(s.object.Finalizers), finalizer))
 }
 
-// finish ends a workload that has no binding, and lets its hub object go.
-func (p *pass) finish(ctx context.Context) error {
-	p.over = true
-	p.dependencies.arrived(p.key, nil, p.wakeAll)
-	finalizer := p.dialect.Finalizer()
-	if p.object == nil || !slices.Contains(p.object.Finalizers, finalizer) {
+func (e *engine) removeFinalizer(ctx context.Context, s snapshot, finalizer string) error {
+	if s.object == nil {
 		return nil
 	}
-	return p.setFinalizers(ctx, slices.DeleteFunc(slices.Clone(p.object.Finalizers), func(f string) bool { return f == finalizer }))
+	// This pass may have written the object already.
+	object, _ := e.hub.Get(s.object.Type.GroupVersionKind, s.key.Namespace, s.key.Name)
+	if object == nil || object.UID != s.object.UID || !slices.Contains(object.Finalizers, finalizer) {
+		return nil
+	}
+	_, err := e.setFinalizers(ctx, object, slices.DeleteFunc(slices.Clone(object.Finalizers), func(f string) bool { return f == finalizer }))
+	return err
 }
 
-func (p *pass) setFinalizers(ctx context.Context, finalizers []string) error {
-	patch := map[string]any{"metadata": map[string]any{"resourceVersion": p.object.ResourceVersion, "finalizers": finalizers}}
-	object, err := p.object.Wrote(p.hub.JSON.Resource(p.object.Type.Resource(), p.key.Namespace).Patch(ctx, p.key.Name, types.MergePatchType, patch))
+// endForegroundDeletion does what admission refused the garbage collector, which would try again only after a long back-off.
+func (e *engine) endForegroundDeletion(ctx context.Context, s snapshot) error {
+	if s.object == nil || types.UID(s.stored.Annotations[muster.CollectedAnnotation]) != s.object.UID {
+		return nil
+	}
+	return e.removeFinalizer(ctx, s, metav1.FinalizerDeleteDependents)
+}
+
+func (e *engine) setFinalizers(ctx context.Context, object *hubcache.Object, finalizers []string) (*hubcache.Object, error) {
+	patch := map[string]any{"metadata": map[string]any{"resourceVersion": object.ResourceVersion, "finalizers": finalizers}}
+	object, err := object.Wrote(e.hub.JSON.Resource(object.Type.Resource(), object.Namespace).Patch(ctx, object.Name, types.MergePatchType, patch))
 	if err != nil {
-		return fmt.Errorf("set its finalizers: %w", err)
+		return nil, fmt.Errorf("set its finalizers: %w", err)
 	}
-	p.object = object
-	return nil
+	return object, nil
 }

@@ -13,6 +13,7 @@ import (
 	"muster.dev/muster/internal/core/delivery"
 	"muster.dev/muster/internal/core/placement"
 	"muster.dev/muster/internal/core/workload"
+	"muster.dev/muster/internal/engine/hubcache"
 	"muster.dev/muster/internal/engine/metrics"
 )
 
@@ -22,8 +23,8 @@ type memo struct {
 	interest atomic.Pointer[interest]
 	// owed is the priority of a change that has not yet reached every member.
 	owed atomic.Int32
-	// sawDeleted holds the UID of an object whose deletion the hub's watch reported.
-	sawDeleted atomic.Value
+	// sawDeleted is the last state of an object whose deletion the hub's watch reported.
+	sawDeleted atomic.Pointer[hubcache.Object]
 
 	// The rest belongs to the worker that has the workload.
 	throttle throttle
@@ -44,7 +45,9 @@ type memo struct {
 	// state is the one that the hub shows, and alarmed is true from bad news until the workload is Healthy again.
 	state   muster.State
 	alarmed bool
-	// waitingSince has the clusters in which the first copy waits its turn.
+	// retained are the copies that the metrics count.
+	retained []work.RetainedCopy
+	// waitingSince has the clusters in which the first copy waits for a prerequisite.
 	waitingSince map[string]time.Time
 }
 
@@ -63,7 +66,7 @@ func (e *engine) remember(key workload.Key, stored *work.ResourceBinding, now ti
 		if stored != nil {
 			m.resumed, m.alarmed, m.source = true, isBad(stored.Status.State), delivery.SourceOf(stored.Spec.Resource)
 			m.copies = binding.RecallCopies(stored, now)
-			m.show(stored.Status.State)
+			m.show(stored)
 		}
 		e.records.Store(key, m)
 	}
@@ -72,17 +75,25 @@ func (e *engine) remember(key workload.Key, stored *work.ResourceBinding, now ti
 }
 
 func (e *engine) forget(key workload.Key, m *memo) {
-	m.show("")
+	m.show(&work.ResourceBinding{})
+	e.dependencies.forget(key)
 	e.records.Delete(key)
 }
 
-// show counts the workload under the state that its binding now has.
-func (m *memo) show(state muster.State) {
+// show has the metrics count the workload as its binding now has it.
+func (m *memo) show(b *work.ResourceBinding) {
 	if m.state != "" {
 		metrics.Workloads.WithLabelValues(string(m.state)).Dec()
 	}
-	if m.state = state; state != "" {
-		metrics.Workloads.WithLabelValues(string(state)).Inc()
+	for _, retained := range m.retained {
+		metrics.RetainedCopies.WithLabelValues(retained.Cluster, retained.Reason).Dec()
+	}
+	m.state, m.retained = b.Status.State, b.Spec.Retained
+	if m.state != "" {
+		metrics.Workloads.WithLabelValues(string(m.state)).Inc()
+	}
+	for _, retained := range m.retained {
+		metrics.RetainedCopies.WithLabelValues(retained.Cluster, retained.Reason).Inc()
 	}
 }
 

@@ -4,133 +4,92 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"muster.dev/muster/api/muster"
+	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/internal/core/decide"
 	"muster.dev/muster/internal/core/delivery"
-	"muster.dev/muster/internal/core/desired"
 	"muster.dev/muster/internal/core/rollout"
-	"muster.dev/muster/internal/core/status"
 	"muster.dev/muster/internal/core/wire"
-	"muster.dev/muster/internal/core/workload"
 )
+
+// storeRetry is how often a revision that the hub refuses is offered again.
+const storeRetry = 30 * time.Second
 
 // rolloutMemo is what the engine keeps in mind of a workload that is staged, or lately was.
 type rolloutMemo struct {
-	watch rollout.Watch
+	watch *rollout.Watch
 	// salt lasts until its revision is recorded, so that a second try finds that revision stored already.
 	salt string
-	// tidy is true while the hub holds no revision that the binding has let go.
-	tidy bool
+	// pruned is true while the hub holds no revision that the binding has let go.
+	pruned bool
 }
 
-// rollOut carries the plan out, in stages if a RolloutPolicy selects the workload.
-func (d *dispatch) rollOut(ctx context.Context, input desired.Input) error {
-	copies := d.workload.Type.GroupKind()
-	policy := d.rollouts.policyFor(rollout.Subject{Key: d.key, Copies: copies, Labels: d.object.Labels})
-	if policy == nil && d.stored.Spec.Rollout == nil && d.memo.rollout == nil {
-		return d.carryOut(ctx)
-	}
-	if d.memo.rollout == nil {
-		d.memo.rollout = &rolloutMemo{salt: rand.Text()}
-	}
-	m, shelf := d.memo.rollout, rollout.ShelfOf(d.key, copies)
-	staging := rollout.Stage(rollout.Input{
-		Input: input, Desired: new(d.plan), Policy: policy, Object: d.spec.Resource, Binding: d.previous, Salt: m.salt, Watch: &m.watch,
-		Load: func(name string) *rollout.Content { return d.rollouts.load(shelf, name) },
-	})
-	if staging.Store != nil {
-		m.tidy = false
-		if err := d.rollouts.store(ctx, shelf, staging.Store, staging.Rollout.Number, d.spec.Resource); err != nil {
-			return d.holdUnstored(ctx, err)
-		}
-	}
+func (s snapshot) shelf() rollout.Shelf { return rollout.ShelfOf(s.key, s.copies.GroupKind()) }
 
-	d.plan.Copies, d.spec.Rollout = staging.Copies, staging.Rollout
-	if staging.Rollout != nil {
-		d.staging = staging
+func (e *engine) rolloutFacts(s snapshot) decide.RolloutFacts {
+	if s.object == nil {
+		return decide.RolloutFacts{}
 	}
-	d.unrecorded = d.takeRequests() || !wire.Equal(d.stored.Spec.Rollout, staging.Rollout)
-	m.tidy = m.tidy && !d.unrecorded
-	if err := d.carryOut(ctx); err != nil {
-		return err
+	policy := e.rollouts.policyFor(rollout.Subject{Key: s.key, Copies: s.copies.GroupKind(), Labels: s.object.Labels})
+	if policy == nil && s.stored.Spec.Rollout == nil {
+		return decide.RolloutFacts{}
 	}
-	if staging.Store != nil {
+	if s.memo.rollout == nil {
+		s.memo.rollout = &rolloutMemo{watch: &rollout.Watch{}, salt: rand.Text()}
+	}
+	shelf := s.shelf()
+	return decide.RolloutFacts{
+		Policy: policy, Salt: s.memo.rollout.salt, Watch: *s.memo.rollout.watch,
+		Load: func(name string) *rollout.Content { return e.rollouts.load(shelf, name) },
+	}
+}
+
+// storeRevision puts a new revision on the hub, where it must be before the binding names it. It says why if the hub refuses.
+func (e *engine) storeRevision(ctx context.Context, s snapshot, d *decide.Decision) (refusal string, err error) {
+	if d.Staging == nil {
+		return "", nil
+	}
+	m := s.memo.rollout
+	m.watch = d.Watch
+	m.pruned = m.pruned && d.Staging.Store == nil && wire.Equal(s.stored.Spec.Rollout, d.Spec.Rollout)
+	if d.Staging.Store == nil {
+		return "", nil
+	}
+	switch err := e.rollouts.store(ctx, s.shelf(), d.Staging.Store, d.Staging.Rollout.Number, d.Spec.Resource); {
+	case err == nil:
+		return "", nil
+	case apierrors.IsInvalid(err), apierrors.IsRequestEntityTooLargeError(err),
+		apierrors.IsForbidden(err) && !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
+		return delivery.Redact(err.Error(), delivery.Decode(s.workload.Template)), nil
+	default:
+		if apierrors.IsAlreadyExists(err) {
+			m.salt = rand.Text()
+		}
+		return "", fmt.Errorf("store its revision: %w", err)
+	}
+}
+
+// pruneRevisions deletes the revisions that the binding, as written, no longer names. Those of a deleted object go with it.
+func (e *engine) pruneRevisions(ctx context.Context, s snapshot, d *decide.Decision, written *work.ResourceBinding) error {
+	m := s.memo.rollout
+	if m == nil || d.Phase == decide.Deleted {
+		return nil
+	}
+	if d.Staging != nil && d.Staging.Store != nil {
 		m.salt = rand.Text()
 	}
-	if !wire.Equal(d.stored.Spec.Rollout, staging.Rollout) {
-		d.lookAgain(0) // the gates that this pass has recorded are for the next to act on
-	}
-	return d.tidyUp(ctx, shelf)
-}
-
-// tidyUp deletes the revisions that the binding no longer names.
-func (d *dispatch) tidyUp(ctx context.Context, shelf rollout.Shelf) error {
-	if m := d.memo.rollout; !m.tidy {
-		if err := d.rollouts.prune(ctx, shelf, d.stored.Spec.Rollout); err != nil {
+	if !m.pruned {
+		if err := e.rollouts.prune(ctx, s.shelf(), written.Spec.Rollout); err != nil {
 			return err
 		}
-		m.tidy = true
+		m.pruned = true
 	}
-	if d.stored.Spec.Rollout == nil {
-		d.memo.rollout = nil
+	if written.Spec.Rollout == nil {
+		s.memo.rollout = nil
 	}
 	return nil
-}
-
-// holdUnstored is the pass of a workload whose new revision the hub has not taken. Nothing is written to any member.
-func (d *dispatch) holdUnstored(ctx context.Context, err error) error {
-	if apierrors.IsAlreadyExists(err) {
-		d.memo.rollout.salt = rand.Text()
-	}
-	refused := apierrors.IsInvalid(err) || apierrors.IsRequestEntityTooLargeError(err) ||
-		apierrors.IsForbidden(err) && !apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
-	if !refused {
-		return fmt.Errorf("store its revision: %w", err)
-	}
-	verdict := muster.Degraded.Because("RevisionNotStored", "the hub refuses to store the new revision, so no cluster gets it: %s",
-		delivery.Redact(err.Error(), delivery.Decode(d.workload.Template)))
-	d.plan.Verdict, d.spec.Rollout = &verdict, d.stored.Spec.Rollout
-	for i := range d.plan.Copies {
-		d.plan.Copies[i].Suspended = "the new revision is not stored"
-	}
-	const retry = 30 * time.Second
-	d.lookAgain(retry)
-	return d.carryOut(ctx)
-}
-
-// takeRequests takes the users' requests off the binding, for the write that records them to remove. It reports whether there were any.
-func (d *dispatch) takeRequests() bool {
-	rest := maps.Clone(d.stored.Annotations)
-	maps.DeleteFunc(rest, func(key, _ string) bool { return slices.Contains(muster.RolloutRequests, key) })
-	if len(rest) == len(d.stored.Annotations) {
-		return false
-	}
-	d.stored = new(*d.stored)
-	d.stored.Annotations = rest
-	return true
-}
-
-// report sums up the observations. Unless they are only a look before a commit, a staged rollout moves on by them.
-func (d *dispatch) report(commit bool) workload.Report {
-	report := status.Report(d.observations, d.plan.Verdict)
-	if d.staging == nil {
-		return report
-	}
-	if !commit {
-		var again time.Duration
-		if d.spec.Rollout, again = d.staging.Advance(report, d.unsure); again > 0 {
-			d.lookAgain(again)
-		}
-	}
-	d.staging.Explain(d.spec.Rollout, d.observations)
-	if verdict := d.staging.Verdict(d.spec.Rollout); verdict != nil {
-		return status.Report(d.observations, verdict)
-	}
-	return status.Report(d.observations, d.plan.Verdict)
 }

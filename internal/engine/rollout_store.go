@@ -26,7 +26,7 @@ type rollouts struct {
 	controllerRevisions, secrets *mirror.Mirror[rollout.Stored]
 }
 
-func (r *rollouts) follow(h *hubcache.Hub, wakeWhere func(func(*interest) bool)) {
+func (r *rollouts) watch(h *hubcache.Hub, wakeWhere func(func(*interest) bool)) {
 	r.client = h.JSON
 	hubcache.Follow(h, &r.policies, mirror.Options[rollout.Policy]{
 		Resource: muster.RolloutPolicies,
@@ -83,7 +83,8 @@ func (r *rollouts) prune(ctx context.Context, shelf rollout.Shelf, recorded *wor
 			recorded != nil && (named(recorded.Revision) || slices.ContainsFunc(recorded.History, named)) {
 			continue
 		}
-		err := r.client.Resource(shelf.Resource, shelf.Namespace).Delete(ctx, stored.Name, metav1.Preconditions{UID: &stored.UID})
+		options := *metav1.NewPreconditionDeleteOptions(string(stored.UID))
+		err := r.client.Resource(shelf.Resource, shelf.Namespace).Delete(ctx, stored.Name, options) //nolint:forbidigo // on the hub
 		if err != nil && !apierrors.IsNotFound(err) {
 			return fmt.Errorf("delete an old revision: %w", err)
 		}

@@ -56,6 +56,9 @@ func Run(ctx context.Context, config *rest.Config, options Options, ready func()
 		return err
 	}
 
+	if options.Previewer != nil {
+		options.Previewer.connect(ctx, clients, options)
+	}
 	ready = sync.OnceFunc(ready)
 	for ctx.Err() == nil {
 		if err := campaign(ctx, clients, options, ready); err != nil && ctx.Err() == nil {

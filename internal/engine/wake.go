@@ -11,8 +11,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
 	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/binding"
-	"muster.dev/muster/internal/core/kinds"
+	"muster.dev/muster/internal/core/decide"
+	"muster.dev/muster/internal/core/placement"
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/engine/fleet"
 	"muster.dev/muster/internal/engine/hubcache"
@@ -31,6 +33,21 @@ type interest struct {
 	wholeFleet bool
 	// needsRoom is true when it waits for capacity.
 	needsRoom bool
+}
+
+func interestOf(s snapshot, d *decide.Decision) *interest {
+	w, placed := &s.workload, &d.Desired
+	undecided := w.Freeze != nil && w.Freeze.Cause == workload.Undecided
+	unsettled := s.memo.state != muster.Healthy || placed.Refusal != nil || !placed.RecheckAt.IsZero()
+	i := &interest{
+		source: s.key.GroupKind, copies: s.copies.GroupKind(), clusters: d.Spec.Named(), considers: w.Selects,
+		wholeFleet: placed.Refusal != nil || w.Failover != nil || w.Preference != nil || undecided || w.Unmatched,
+		needsRoom:  placement.NeedsCapacity(&w.Placement) && unsettled,
+	}
+	if rules := w.Placement; w.Selects == nil && w.Freeze == nil && d.Phase != decide.Deleted {
+		i.considers = func(c *workload.Cluster) bool { return placement.Considers(&rules, c) }
+	}
+	return i
 }
 
 func (i *interest) names(cluster string) bool {
@@ -82,7 +99,7 @@ func (e *engine) objectChanged(change mirror.Change[hubcache.Object]) {
 	switch {
 	case now == nil:
 		if m := e.memoOf(old.Key()); m != nil && !change.Listed {
-			m.sawDeleted.Store(old.UID)
+			m.sawDeleted.Store(old)
 		}
 		e.wake(old.Key(), member.Fresh)
 	case old == nil && change.Listed:
@@ -140,37 +157,6 @@ func standingChanged(old, now *fleet.Member) bool {
 	before, after := *old.Cluster, *now.Cluster
 	before.Free, after.Free = nil, nil
 	return !reflect.DeepEqual(before, after) || old.Link != now.Link ||
-		old.Status.Trying != now.Status.Trying || old.Status.Ready != now.Status.Ready || old.Status.Silence != now.Status.Silence
+		old.Status.Trying != now.Status.Trying || old.Status.Ready != now.Status.Ready || old.Status.Silence != now.Status.Silence ||
+		!slices.Equal(old.Status.Undiscovered, now.Status.Undiscovered)
 }
-
-// Kind implements member.Host.
-func (e *engine) Kind(gvk schema.GroupVersionKind) *kinds.Kind { return e.hub.Kind(gvk) }
-
-// Claims implements member.Host.
-func (e *engine) Claims(id, cluster string) bool {
-	b := e.bindings.byID(id)
-	return b != nil && b.Spec.Names(cluster)
-}
-
-// Recorded implements member.Host.
-func (e *engine) Recorded(id, cluster string) *work.ClusterStatus {
-	if b := e.bindings.byID(id); b != nil {
-		return binding.Entry(b, cluster)
-	}
-	return nil
-}
-
-// CopyChanged implements member.Host.
-func (e *engine) CopyChanged(id string) {
-	if b := e.bindings.byID(id); b != nil {
-		e.wake(workload.KeyOfBinding(b), member.Routine)
-	}
-}
-
-// KindChanged implements member.Host.
-func (e *engine) KindChanged(cluster string, kind schema.GroupKind) {
-	e.wakeWhere(func(i *interest) bool { return i.copies == kind && i.names(cluster) })
-}
-
-// MemberChanged implements member.Host.
-func (e *engine) MemberChanged(cluster string) { e.fleet.Refresh(cluster) }

@@ -144,9 +144,8 @@ func (r Resource) Patch(ctx context.Context, name string, format types.PatchType
 	return send(ctx, request.Body(body))
 }
 
-// Delete deletes an object if the preconditions hold, and leaves its dependents to the garbage collector.
-func (r Resource) Delete(ctx context.Context, name string, preconditions metav1.Preconditions) error {
-	options := metav1.DeleteOptions{Preconditions: &preconditions, PropagationPolicy: new(metav1.DeletePropagationBackground)}
+// Delete deletes an object.
+func (r Resource) Delete(ctx context.Context, name string, options metav1.DeleteOptions) error {
 	_, err := sendObject(ctx, r.request(http.MethodDelete).Name(name), options)
 	return err
 }

@@ -33,6 +33,8 @@ func BindingsIn(namespace string) (resource schema.GroupVersionResource, kind st
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:shortName=rb,categories=karmada-io
+// +kubebuilder:selectablefield:JSONPath=`.spec.policy.name`
+// +kubebuilder:selectablefield:JSONPath=`.spec.preserveResourcesOnDeletion`
 // +kubebuilder:printcolumn:name="Desired",type=integer,JSONPath=`.status.replicas.desired`
 // +kubebuilder:printcolumn:name="Current",type=integer,JSONPath=`.status.replicas.current`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.ready`
@@ -54,6 +56,8 @@ type ResourceBinding struct {
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,shortName=crb,categories=karmada-io
+// +kubebuilder:selectablefield:JSONPath=`.spec.policy.name`
+// +kubebuilder:selectablefield:JSONPath=`.spec.preserveResourcesOnDeletion`
 // +kubebuilder:printcolumn:name="Desired",type=integer,JSONPath=`.status.replicas.desired`
 // +kubebuilder:printcolumn:name="Current",type=integer,JSONPath=`.status.replicas.current`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.ready`
@@ -123,10 +127,14 @@ func (s *Spec) Named() []string {
 	return slices.Compact(names)
 }
 
+// Targets reports whether a policy or a user of the object wants a copy in a cluster.
+func (s *Spec) Targets(cluster string) bool {
+	return slices.Contains(s.RequiredIn, cluster) || slices.ContainsFunc(s.Clusters, func(target TargetCluster) bool { return target.Name == cluster })
+}
+
 // Names reports whether a cluster is among those that Named returns.
 func (s *Spec) Names(cluster string) bool {
-	return slices.ContainsFunc(s.Clusters, func(target TargetCluster) bool { return target.Name == cluster }) ||
-		slices.Contains(s.RequiredIn, cluster) || slices.Contains(s.Leaving, cluster) || s.RetainedIn(cluster) != nil ||
+	return s.Targets(cluster) || slices.Contains(s.Leaving, cluster) || s.RetainedIn(cluster) != nil ||
 		slices.ContainsFunc(s.GracefulEvictionTasks, func(task EvictionTask) bool { return task.FromCluster == cluster })
 }
 

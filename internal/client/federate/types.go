@@ -149,9 +149,9 @@ func (c *Cluster) Disable(ctx context.Context, name string, deleteDefinition boo
 			return nil, fmt.Errorf("--delete-crd would delete every %s; delete them first (see `kubectl get %s -A`), or leave it out", own.Kind, own.Name())
 		}
 	}
-	err = c.configs().Delete(ctx, config.Name, metav1.Preconditions{UID: &config.UID})
+	err = c.configs().Delete(ctx, config.Name, *metav1.NewPreconditionDeleteOptions(string(config.UID))) //nolint:forbidigo // on the hub
 	if err == nil && deleteDefinition {
-		err = c.client.Resource(hubcache.CRDs, "").Delete(ctx, own.Name(), metav1.Preconditions{})
+		err = c.client.Resource(hubcache.CRDs, "").Delete(ctx, own.Name(), metav1.DeleteOptions{}) //nolint:forbidigo // on the hub
 	}
 	if err != nil && !apierrors.IsNotFound(err) {
 		return nil, err

@@ -79,6 +79,7 @@ func (a account) grant(ctx context.Context, namespaces []string) error {
 }
 
 func (a account) revokeClusterWide(ctx context.Context) error {
+	//nolint:forbidigo // the hub's own account, and no copy
 	return ignore(a.member.RbacV1().ClusterRoleBindings().Delete(ctx, a.name, metav1.DeleteOptions{}), apierrors.IsNotFound)
 }
 
@@ -92,6 +93,7 @@ func (a account) revokeOutside(ctx context.Context, namespaces []string) error {
 		if slices.Contains(namespaces, binding.Namespace) {
 			continue
 		}
+		//nolint:forbidigo // the hub's own account, and no copy
 		if err := rbac.RoleBindings(binding.Namespace).Delete(ctx, a.name, metav1.DeleteOptions{}); ignore(err, apierrors.IsNotFound) != nil {
 			return err
 		}
@@ -105,11 +107,13 @@ func (a account) remove(ctx context.Context) (bool, error) {
 	err := errors.Join(
 		a.revokeClusterWide(ctx),
 		a.revokeOutside(ctx, nil),
+		//nolint:forbidigo // the hub's own account, and no copy
 		ignore(core.Secrets(muster.SystemNamespace).Delete(ctx, a.name, metav1.DeleteOptions{}), apierrors.IsNotFound),
 	)
 	if err != nil {
 		return false, err
 	}
+	//nolint:forbidigo // the hub's own account, and no copy
 	err = core.ServiceAccounts(muster.SystemNamespace).Delete(ctx, a.name, metav1.DeleteOptions{})
 	return err == nil, ignore(err, apierrors.IsNotFound)
 }

@@ -71,6 +71,7 @@ func Unjoin(ctx context.Context, o UnjoinOptions) (Departure, error) {
 			return departure, err
 		}
 	}
+	//nolint:forbidigo // on the hub
 	err = hub.CoreV1().Secrets(muster.SystemNamespace).Delete(ctx, leaving.name, metav1.DeleteOptions{})
 	if ignore(err, apierrors.IsNotFound) != nil {
 		return departure, fmt.Errorf("delete the member's token from the hub: %w", err)
@@ -102,6 +103,7 @@ func (hub *server) deregister(ctx context.Context, registration *cluster.Cluster
 	if err != nil {
 		return nil, err
 	}
+	//nolint:forbidigo // on the hub
 	err = hub.clientFor(registration.Kind).Delete(ctx, o.Name, *metav1.NewPreconditionDeleteOptions(string(registration.UID)))
 	if ignore(err, apierrors.IsNotFound) != nil {
 		return nil, fmt.Errorf("delete %s %s: %w", registration.Kind, o.Name, err)

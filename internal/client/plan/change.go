@@ -10,18 +10,24 @@ import (
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/binding"
+	"muster.dev/muster/internal/core/decide"
 	"muster.dev/muster/internal/core/delivery"
 	"muster.dev/muster/internal/core/desired"
 	"muster.dev/muster/internal/core/wire"
 	"muster.dev/muster/internal/core/workload"
+	"muster.dev/muster/internal/engine/forecast"
 )
 
 // change compares an outcome with what the binding says that the members hold.
 type change struct {
-	*outcome
+	*forecast.Outcome
 	world *world
+	// all are the outcomes of the other workloads too.
+	all map[workload.Key]*forecast.Outcome
 	// present is the outcome without the files, and may be nil. A binding holds no manifest, so those in the members are found here.
-	present *outcome
+	present *forecast.Outcome
+	// rollout is nil unless it goes out in stages.
+	rollout *Rollout
 }
 
 // holding is a copy as the hub knows it.
@@ -36,46 +42,43 @@ type holding struct {
 }
 
 func (c change) describe() Workload {
-	ref := c.binding.Spec.Resource
-	if c.object != nil {
-		ref = c.object.Reference()
+	ref := c.Binding.Spec.Resource
+	if c.Object != nil {
+		ref = c.Object.Reference()
 	}
 	w := Workload{
-		Reference: Reference{ref.APIVersion, ref.Kind, c.key.Namespace, c.key.Name},
-		Policy:    policyName(c.workload.Policy), PolicyBefore: policyName(c.binding.Spec.Policy),
-		Adopts: c.adopts(), Unknown: c.unknown, Copies: []Copy{}, Rollout: c.rollout,
+		Reference: Reference{ref.APIVersion, ref.Kind, c.Key.Namespace, c.Key.Name},
+		Policy:    policyName(c.Workload.Policy), PolicyBefore: policyName(c.Binding.Spec.Policy),
+		Adopts: c.Final.Adopt, Unknown: unknown(c.Outcome), Copies: []Copy{}, Rollout: c.rollout,
 	}
-	switch freeze := c.workload.Freeze; {
-	case c.deleted:
+	switch freeze := c.Workload.Freeze; {
+	case c.Final.Phase == decide.Deleted:
 		w.Verdict = new(muster.Progressing.Because("Deleting", "the hub object is deleted"))
-	case c.unknown != "":
+	case w.Unknown != "":
 		w.Policy = cmp.Or(w.Policy, w.PolicyBefore)
-	case freeze != nil && len(c.users) == 0:
+	case c.Final.VerdictAfter(&c.Final.Spec) != c.Final.Verdict:
+		w.Verdict = c.Final.VerdictAfter(&c.Final.Spec)
+	case freeze != nil && len(c.Users) == 0:
 		w.Verdict = &freeze.Verdict
 	default:
-		w.Verdict, w.PassedOver = c.final.Verdict, c.first.PassedOver
+		w.Verdict, w.PassedOver = c.Final.Verdict, c.First.Desired.PassedOver
 	}
-	for _, user := range c.users {
-		w.RequiredBy = append(w.RequiredBy, user.key.Kind+"/"+user.key.Name)
+	for _, user := range c.Users {
+		w.RequiredBy = append(w.RequiredBy, user.Kind+"/"+user.Name)
 	}
 
-	clusters := c.binding.Spec.Named()
-	for _, stop := range c.final.Copies {
-		clusters = append(clusters, stop.Cluster)
-	}
-	slices.Sort(clusters)
 	var diffs folder
-	for _, cluster := range slices.Compact(clusters) {
-		held := c.holding(cluster)
-		result := Copy{Cluster: cluster, Action: None}
+	for _, action := range c.Final.Actions {
+		held := c.holding(action.Cluster)
+		result := Copy{Cluster: action.Cluster, Action: None}
 		if held != nil {
 			result.Before, result.After = &held.Content, &held.Content
 		}
-		if stop, stays := c.final.In(cluster); stays {
-			c.deliver(&result, held, stop)
-			c.addDiff(&diffs, result, held, stop)
+		if action.Copy != nil {
+			c.deliver(&result, held, action.Copy)
+			c.addDiff(&diffs, result, held, action.Copy)
 		} else {
-			c.withdraw(&result)
+			c.withdraw(&result, &action)
 		}
 		result.Note = cmp.Or(result.Note, c.timing(result))
 		w.Copies = append(w.Copies, result)
@@ -91,68 +94,62 @@ func policyName(p *work.PolicyReference) string {
 	return p.Kind + "/" + p.Name
 }
 
-func (c change) isSecret() bool { return c.workload.Type.GroupKind() == secretKind }
-
-// obstacle returns the binding's entry for a cluster if it says that muster has no copy there, and cannot make one.
-func (c change) obstacle(cluster string) *work.ClusterStatus {
-	entry := binding.Entry(c.binding, cluster)
-	if entry == nil || !slices.Contains([]workload.Delivery{workload.AlreadyExists, workload.OptedOut, workload.TypeNotPresent}, workload.Delivery(entry.Reason)) {
-		return nil
-	}
-	return entry
-}
+func (c change) isSecret() bool { return c.Copies.GroupKind() == secretKind }
 
 // holding returns nil when the binding knows of no copy.
 func (c change) holding(cluster string) *holding {
-	entry := binding.Entry(c.binding, cluster)
+	entry := binding.Entry(c.Binding, cluster)
+	if c.Binding.Spec.RetainedIn(cluster) != nil {
+		return &holding{}
+	}
 	// A Secret's entry has no revision to show that there is a copy, so one is assumed.
-	if entry == nil || c.obstacle(cluster) != nil || !entry.Applied && !entry.Finished && entry.Revision == "" && entry.Status == nil && !c.isSecret() {
+	if entry == nil || c.Obstacle(cluster) != nil || !entry.Applied && !entry.Finished && entry.Revision == "" && entry.Status == nil && !c.isSecret() {
 		return nil
 	}
 	held := &holding{Content: Content{Revision: entry.Revision}}
-	if c.binding.Spec.Replicas != nil && entry.Replicas != nil {
+	if c.Binding.Spec.Replicas != nil && entry.Replicas != nil {
 		// Desired is the copy's own count only once a target holds what it should. Until then its pods tell.
-		target := slices.ContainsFunc(c.binding.Spec.Clusters, func(t work.TargetCluster) bool { return t.Name == cluster })
+		target := slices.ContainsFunc(c.Binding.Spec.Clusters, func(t work.TargetCluster) bool { return t.Name == cluster })
 		if held.Replicas = &entry.Replicas.Current; target && entry.Applied {
 			held.Replicas = &entry.Replicas.Desired
 		}
 	}
 	p := c.present
-	if p == nil || p.deleted {
+	if p == nil || p.Final.Phase == decide.Deleted {
 		return held
 	}
-	if manifest := p.lastGoodIn(entry); manifest != nil {
+	if manifest := lastGoodIn(p, entry); manifest != nil {
 		held.manifest, held.Replicas, held.behind = manifest, manifest.Replicas, true
 		return held
 	}
-	stop, stays := p.first.In(cluster)
-	current := stays && stop.Manifest != nil && entry.Applied && c.binding.Spec.Resource.Digest == p.object.Digest
-	if current && (c.isSecret() || stop.Manifest.Revision.Content == entry.Revision) {
-		held.manifest = stop.Manifest
+	wanted, stays := p.First.Desired.In(cluster)
+	current := stays && wanted.Manifest != nil && entry.Applied && c.Binding.Spec.Resource.Digest == p.Object.Digest
+	if current && (c.isSecret() || wanted.Manifest.Revision.Content == entry.Revision) {
+		held.manifest = wanted.Manifest
 		switch {
-		case p.first.Once || held.Replicas == nil: // a run's counters fall as it ends
-			held.Replicas = stop.Manifest.Replicas
-		case wire.Equal(p.first.Placed, c.binding.Spec.Placed):
-			held.autoscaled = !ptr.Equal(held.Replicas, stop.Manifest.Replicas)
+		case p.First.Desired.Once || held.Replicas == nil: // a run's counters fall as it ends
+			held.Replicas = wanted.Manifest.Replicas
+		case wire.Equal(p.First.Desired.Placed, c.Binding.Spec.Placed):
+			held.autoscaled = !ptr.Equal(held.Replicas, wanted.Manifest.Replicas)
 		}
-	} else if at := slices.IndexFunc(p.first.Copies, func(s desired.Copy) bool { return s.Manifest != nil && s.Manifest.Revision.Content == entry.Revision }); at >= 0 {
-		held.manifest = p.first.Copies[at].Manifest
+	} else if at := slices.IndexFunc(p.First.Desired.Copies, func(s desired.Copy) bool { return s.Manifest != nil && s.Manifest.Revision.Content == entry.Revision }); at >= 0 {
+		held.manifest = p.First.Desired.Copies[at].Manifest
 	}
 	return held
 }
 
 // deliver finds the action for a cluster that is to hold a copy.
-func (c change) deliver(result *Copy, held *holding, stop *desired.Copy) {
-	result.Overrides = stop.Overrides
-	entry, obstacle := binding.Entry(c.binding, stop.Cluster), c.obstacle(stop.Cluster)
+func (c change) deliver(result *Copy, held *holding, wanted *desired.Copy) {
+	result.Overrides = wanted.Overrides
+	entry, obstacle := binding.Entry(c.Binding, wanted.Cluster), c.Obstacle(wanted.Cluster)
 	switch {
-	case stop.Err != nil:
-		result.Action, result.Note = Fail, delivery.Redact(stop.Err.Error(), delivery.Decode(c.workload.Template))
+	case wanted.Err != nil:
+		result.Action, result.Note = Fail, delivery.Redact(wanted.Err.Error(), delivery.Decode(c.Workload.Template))
 		return
-	case c.world.presence(stop.Cluster, c.workload.Type) == muster.NotPresent:
-		result.Action, result.Note = Fail, "it does not serve "+c.workload.Type.Kind+" in "+c.workload.Type.GroupVersion().String()
+	case c.world.members.Presence(wanted.Cluster, c.Copies) == muster.NotPresent:
+		result.Action, result.Note = Fail, "it does not serve "+c.Copies.Kind+" in "+c.Copies.GroupVersion().String()
 		return
-	case obstacle != nil && (obstacle.Reason == string(workload.OptedOut) || obstacle.Reason == string(workload.AlreadyExists) && !c.adopts()):
+	case obstacle != nil && (obstacle.Reason == string(workload.OptedOut) || obstacle.Reason == string(workload.AlreadyExists) && !c.Final.Adopt):
 		result.Action, result.Note = Fail, obstacle.Message
 		return
 	case entry != nil && entry.Finished:
@@ -160,20 +157,22 @@ func (c change) deliver(result *Copy, held *holding, stop *desired.Copy) {
 		return
 	}
 
-	after := &Content{Replicas: stop.Manifest.Replicas}
+	after := &Content{Replicas: wanted.Manifest.Replicas}
 	if !c.isSecret() {
-		after.Revision = stop.Manifest.Revision.Content
+		after.Revision = wanted.Manifest.Revision.Content
 	}
-	if held != nil && held.Replicas != nil && (held.autoscaled || c.workload.KeepReplicas) {
+	if held != nil && held.Replicas != nil && (held.autoscaled || c.Workload.KeepReplicas) {
 		after.Replicas, result.Note = held.Replicas, "the member chooses the replicas"
 	}
-	action, note := actionFor(held, stop.Manifest, after)
-	if action == None && !entry.Applied && !held.behind {
+	action, note := actionFor(held, wanted.Manifest, after)
+	if c.Binding.Spec.RetainedIn(wanted.Cluster) != nil {
+		note = "it takes up the copy that is retained there"
+	} else if action == None && !entry.Applied && !held.behind {
 		action, note = Update, cmp.Or(entry.AppliedMessage, "it is not as muster wrote it")
 	}
 	switch {
-	case action != None && stop.Suspended != "":
-		result.Note = stop.Suspended
+	case action != None && wanted.Suspended != "":
+		result.Note = wanted.Suspended
 	case obstacle != nil && obstacle.Reason == string(workload.AlreadyExists):
 		result.Action, result.After, result.Note = Update, after, "it takes over the object that is there"
 	default:
@@ -195,29 +194,10 @@ func actionFor(held *holding, wanted *delivery.Manifest, after *Content) (action
 	return None, ""
 }
 
-// withdraw finds the action for a cluster that the binding names, and that is to hold no copy.
-func (c change) withdraw(result *Copy) {
-	switch member := desired.Find(c.world.clusters, result.Cluster); {
-	case member == nil:
-		result.Note = "it has left the fleet"
-	case slices.Contains(c.final.Abandoned, result.Cluster):
-		result.Note = "it is left as it is, and no longer updated"
-	case c.obstacle(result.Cluster) != nil:
-	case !c.deleted && c.workload.Suspension.Covers(result.Cluster) && !member.Evacuating:
-		result.Note = "it is to be deleted, but the policy suspends dispatching"
-	case c.releases():
-		result.Action, result.After, result.Note = Release, nil, "it stays, without muster's marks"
-	case c.workload.Cascade && c.workload.Type.GroupKind() == namespaceKind:
-		result.Action, result.After, result.Note = Delete, nil, "with everything in it"
-	default:
-		result.Action, result.After = Delete, nil
-	}
-}
-
 // timing says what an action waits for.
 func (c change) timing(result Copy) string {
-	draining := slices.ContainsFunc(c.first.Placed.GracefulEvictionTasks, func(t work.EvictionTask) bool { return t.FromCluster == result.Cluster })
-	switch member := desired.Find(c.world.clusters, result.Cluster); {
+	draining := slices.ContainsFunc(c.First.Spec.GracefulEvictionTasks, func(t work.EvictionTask) bool { return t.FromCluster == result.Cluster })
+	switch member := desired.Find(c.world.members.Clusters, result.Cluster); {
 	case result.Action == None:
 	case (result.Action == Create || result.Action == Update) && c.rollout.stageOf(result.Cluster) != "":
 		return "in stage " + c.rollout.stageOf(result.Cluster)
@@ -229,14 +209,14 @@ func (c change) timing(result Copy) string {
 	return ""
 }
 
-func (c change) addDiff(diffs *folder, result Copy, held *holding, stop *desired.Copy) {
+func (c change) addDiff(diffs *folder, result Copy, held *holding, wanted *desired.Copy) {
 	switch {
 	case result.Action == Create:
-		diffs.addNew(result.Cluster, stop.Manifest.Object())
+		diffs.addNew(result.Cluster, wanted.Manifest.Object())
 	case (result.Action == Update || result.Action == Scale) && held != nil && held.manifest != nil:
-		before, after := c.sized(held.manifest, held.Replicas), c.sized(stop.Manifest, result.After.Replicas)
+		before, after := c.sized(held.manifest, held.Replicas), c.sized(wanted.Manifest, result.After.Replicas)
 		// A share that stays is left out, or as context it would keep alike diffs apart.
-		if path := c.kind.ReplicasPath(); path != nil && held.Replicas != nil && ptr.Equal(held.Replicas, result.After.Replicas) {
+		if path := c.Kind.ReplicasPath(); path != nil && held.Replicas != nil && ptr.Equal(held.Replicas, result.After.Replicas) {
 			unstructured.RemoveNestedField(before.Object, path...)
 			unstructured.RemoveNestedField(after.Object, path...)
 		}
@@ -247,7 +227,7 @@ func (c change) addDiff(diffs *folder, result Copy, held *holding, stop *desired
 // sized returns a manifest with the count that the copy really has.
 func (c change) sized(manifest *delivery.Manifest, replicas *int32) *unstructured.Unstructured {
 	object := manifest.Object()
-	if replicas == nil || ptr.Equal(replicas, manifest.Replicas) || c.kind.SetReplicas(object, *replicas) != nil {
+	if replicas == nil || ptr.Equal(replicas, manifest.Replicas) || c.Kind.SetReplicas(object, *replicas) != nil {
 		return manifest.Object()
 	}
 	return object

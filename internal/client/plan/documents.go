@@ -9,7 +9,6 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"muster.dev/muster/internal/core/workload"
@@ -53,7 +52,7 @@ func (d *document) fault(err error) error {
 func documentsOf(o Options, types kube.Types) ([]*document, error) {
 	defined := kube.Types{}
 	for _, object := range o.Objects {
-		for _, served := range typesDefinedBy(object.Unstructured) {
+		for _, served := range kube.TypesDefinedBy(object.Unstructured) {
 			defined[served.GroupKind()] = append(defined[served.GroupKind()], served)
 		}
 	}
@@ -95,23 +94,6 @@ func (d *document) locate(o Options, types, defined kube.Types) error {
 		d.SetNamespace(cmp.Or(namespace, o.Namespace))
 	}
 	return nil
-}
-
-// typesDefinedBy returns nothing for an object that is no readable CustomResourceDefinition.
-func typesDefinedBy(object *unstructured.Unstructured) (types []kube.Type) {
-	var crd apiextensionsv1.CustomResourceDefinition
-	if object.GroupVersionKind().GroupKind() != definitionKind || runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &crd) != nil {
-		return nil
-	}
-	for _, version := range crd.Spec.Versions {
-		if version.Served {
-			types = append(types, kube.Type{
-				GroupVersionKind: schema.GroupVersionKind{Group: crd.Spec.Group, Version: version.Name, Kind: crd.Spec.Names.Kind},
-				Plural:           crd.Spec.Names.Plural, Namespaced: crd.Spec.Scope == apiextensionsv1.NamespaceScoped,
-			})
-		}
-	}
-	return types
 }
 
 // reach returns the namespaces that the user asks about, and whether nothing outside them can be affected.

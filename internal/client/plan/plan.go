@@ -26,6 +26,7 @@ import (
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/engine/dialect"
 	"muster.dev/muster/internal/engine/fleet"
+	"muster.dev/muster/internal/engine/forecast"
 	"muster.dev/muster/internal/engine/hubcache"
 	"muster.dev/muster/internal/kube"
 	"muster.dev/muster/internal/kube/manifest"
@@ -126,7 +127,7 @@ func within[T any](ctx context.Context, o Options, use func(context.Context, *se
 // future is a world and what would happen in it.
 type future struct {
 	*world
-	outcomes map[workload.Key]*outcome
+	outcomes map[workload.Key]*forecast.Outcome
 }
 
 func (s *session) foresee(ctx context.Context, documents []*document) (f future, err error) {
@@ -145,15 +146,15 @@ func (s *session) report(ctx context.Context, before, after future) *Report {
 		r.addDocument(d, after.outcomes[d.key()])
 	}
 	underWay := 0
-	for _, key := range slices.SortedFunc(maps.Keys(after.outcomes), compareKeys) {
+	for _, key := range slices.SortedFunc(maps.Keys(after.outcomes), workload.CompareKeys) {
 		o, present := after.outcomes[key], before.outcomes[key]
-		if !o.isWorkload() {
+		if !o.IsWorkload() {
 			continue
 		}
-		w := change{o, after.world, present}.describe()
-		pending := w.writes() || o.final.Placed.WaitingSince != nil
+		w := change{o, after.world, after.outcomes, present, rolloutOf(o)}.describe()
+		pending := w.changes() || o.Final.Spec.WaitingSince != nil
 		switch {
-		case given.Has(key) || before.world != after.world && differs(present, o), len(given) == 0 && pending:
+		case given.Has(key) || before.world != after.world && (differs(present, o) || w.deletesRetained(o)), len(given) == 0 && pending:
 			r.Workloads = append(r.Workloads, w)
 			r.Changes, r.Complete = r.Changes || pending, r.Complete && w.Unknown == ""
 		case pending:
@@ -167,31 +168,35 @@ func (s *session) report(ctx context.Context, before, after future) *Report {
 	return r
 }
 
-func (r *Report) addDocument(d *document, o *outcome) {
+func (r *Report) addDocument(d *document, o *forecast.Outcome) {
 	cargo, _ := render.Propagates(d.key(), d)
-	unselected := cargo && d.served.GroupKind() != namespaceKind && (o == nil || !o.isWorkload())
+	unselected := cargo && d.served.GroupKind() != namespaceKind && (o == nil || !o.IsWorkload())
 	r.Objects = append(r.Objects, Object{d.reference(), d.action, unselected})
 	r.Changes = r.Changes || d.action != None
 	for _, warning := range d.warnings {
-		r.note("%s: %s.", d.key(), strings.TrimSuffix(warning, "."))
+		// The hub sees each document alone, and the plan says better what they remove together.
+		if !strings.HasPrefix(warning, forecast.WarningPrefix) {
+			r.note("%s: %s.", d.key(), strings.TrimSuffix(warning, "."))
+		}
 	}
 	if d.unchecked != "" {
 		r.Complete = false
 		r.note("The hub could not validate %s, since %s.", d.key(), d.unchecked)
 	}
-	if o != nil && o.object != nil && d.action != None && o.object.Type.Version != d.served.Version {
+	if o != nil && o.Object != nil && d.action != None && o.Object.Type.Version != d.served.Version {
 		r.Complete = false
-		r.note("%s is delivered in %s, and is shown without being converted from %s.", d.key(), o.object.Type.Version, d.served.Version)
+		r.note("%s is delivered in %s, and is shown without being converted from %s.", d.key(), o.Object.Type.Version, d.served.Version)
 	}
 }
 
 // differs reports whether the files touch a workload. Before may be nil.
-func differs(before, after *outcome) bool {
-	essence := func(o *outcome) []any {
-		all := []any{o.workload.Policy, o.final.Verdict, o.final.Abandoned, len(o.users), o.adopts()}
-		for _, stop := range o.final.Copies {
-			if all = append(all, stop.Cluster, stop.Suspended, stop.Overrides); stop.Manifest != nil {
-				all = append(all, stop.Manifest.Revision)
+func differs(before, after *forecast.Outcome) bool {
+	essence := func(o *forecast.Outcome) []any {
+		all := []any{o.Workload.Policy, o.Final.Verdict, len(o.Users), o.Final.Adopt}
+		for _, action := range o.Final.Actions {
+			all = append(all, action.Cluster, action.Verb, action.Message)
+			if wanted := action.Copy; wanted != nil && wanted.Manifest != nil {
+				all = append(all, wanted.Overrides, wanted.Manifest.Revision)
 			}
 		}
 		return all

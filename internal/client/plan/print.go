@@ -213,13 +213,16 @@ func (p *page) deletions(workloads []Workload) {
 }
 
 func (r *Report) summary() string {
-	actions, changing := map[Action]int{}, 0
+	actions, changing, retained := map[Action]int{}, 0, 0
 	var unchanged []string
 	for _, w := range r.Workloads {
 		for _, c := range w.Copies {
 			actions[c.Action]++
+			if c.newlyRetained {
+				retained++
+			}
 		}
-		if w.writes() {
+		if w.changes() {
 			changing++
 		} else if w.Unknown == "" {
 			unchanged = append(unchanged, w.String())
@@ -230,6 +233,9 @@ func (r *Report) summary() string {
 		if n := actions[action]; n > 0 {
 			counts = append(counts, fmt.Sprintf("%d to %s", n, strings.ToLower(string(action))))
 		}
+	}
+	if retained > 0 {
+		counts = append(counts, fmt.Sprintf("%d to retain", retained))
 	}
 	summary := "No copy changes"
 	if changing > 0 {

@@ -6,6 +6,7 @@ import (
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/workload"
+	"muster.dev/muster/internal/engine/forecast"
 )
 
 // Report is what `muster plan` prints. Its JSON is public.
@@ -79,8 +80,13 @@ type Workload struct {
 	Rollout    *Rollout          `json:"rollout,omitempty"`
 }
 
-func (w *Workload) writes() bool {
-	return slices.ContainsFunc(w.Copies, func(c Copy) bool { return c.Action != None && c.Action != Fail })
+func (w *Workload) changes() bool {
+	return slices.ContainsFunc(w.Copies, func(c Copy) bool { return c.Action != None && c.Action != Fail || c.newlyRetained })
+}
+
+// deletesRetained reports whether a retained copy is to go, which a change to the workload that uses it can bring about.
+func (w *Workload) deletesRetained(o *forecast.Outcome) bool {
+	return slices.ContainsFunc(w.Copies, func(c Copy) bool { return c.Action == Delete && o.Binding.Spec.RetainedIn(c.Cluster) != nil })
 }
 
 // Copy is what happens in one cluster.
@@ -94,6 +100,12 @@ type Copy struct {
 	Overrides []string `json:"overrides,omitempty"`
 	// Note says when the action happens, or why there is none.
 	Note string `json:"note,omitempty"`
+	// Retained is the reason why a copy that is no longer wanted stays, such as HoldsData. The action is then None.
+	Retained string `json:"retained,omitempty"`
+	// MayBeSpared marks a Delete that the gate does not carry out if it finds the copy in use, or holding data.
+	MayBeSpared bool `json:"mayBeSpared,omitempty"`
+
+	newlyRetained bool
 }
 
 // Content sums up a copy.

@@ -13,9 +13,9 @@ import (
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/binding"
 	"muster.dev/muster/internal/core/delivery"
-	"muster.dev/muster/internal/core/desired"
 	"muster.dev/muster/internal/core/rollout"
 	"muster.dev/muster/internal/core/workload"
+	"muster.dev/muster/internal/engine/forecast"
 	"muster.dev/muster/internal/engine/hubcache"
 	"muster.dev/muster/internal/kube/mirror"
 )
@@ -71,36 +71,29 @@ func (w *world) readRollouts(ctx context.Context) error {
 	return nil
 }
 
-// stage applies a workload's rollout, if it has one. One that has failed comes to rest where it is.
-func (w *world) stage(o *outcome, in desired.Input) {
-	copies := o.workload.Type.GroupKind()
-	policy := rollout.Select(rollout.Subject{Key: o.key, Copies: copies, Labels: o.object.Labels}, w.rollouts.policies)
-	if policy == nil && o.binding.Spec.Rollout == nil {
-		return
+func (r *rollouts) policyFor(subject rollout.Subject) *rollout.Policy {
+	return rollout.Select(subject, r.policies)
+}
+
+func (r *rollouts) load(shelf rollout.Shelf, name string) *rollout.Content {
+	return r.revisions[types.NamespacedName{Namespace: shelf.Namespace, Name: name}]
+}
+
+// rolloutOf returns nil for a workload that does not go out in stages.
+func rolloutOf(o *forecast.Outcome) *Rollout {
+	if o.Staging == nil || o.Staging.Rollout == nil {
+		return nil
 	}
-	namespace := rollout.ShelfOf(o.key, copies).Namespace
-	o.staging = rollout.Stage(rollout.Input{
-		Input: in, Desired: new(o.final), Policy: policy, Object: o.object.Reference(), Binding: o.binding, Watch: &rollout.Watch{},
-		Load: func(name string) *rollout.Content {
-			return w.rollouts.revisions[types.NamespacedName{Namespace: namespace, Name: name}]
-		},
-	})
-	r := o.staging.Outline()
-	if o.rollout = nil; r == nil {
-		return
-	}
-	o.rollout = &Rollout{Policy: r.Policy, Revision: r.Number, Phase: r.Phase, Paused: r.Paused, Stages: r.Stages}
-	if verdict := o.staging.Verdict(r); verdict != nil {
-		o.final.Copies, o.final.Verdict = o.staging.Copies, verdict
-	}
+	r := o.Staging.Outline()
+	return &Rollout{Policy: r.Policy, Revision: r.Number, Phase: r.Phase, Paused: r.Paused, Stages: r.Stages}
 }
 
 // lastGoodIn returns the manifest of a cluster that is known to wait on the last good revision, or nil.
-func (o *outcome) lastGoodIn(entry *work.ClusterStatus) *delivery.Manifest {
-	if o.staging == nil || entry.Reason != string(workload.Waiting) && entry.Reason != string(workload.DispatchSuspended) {
+func lastGoodIn(o *forecast.Outcome, entry *work.ClusterStatus) *delivery.Manifest {
+	if o.Staging == nil || entry.Reason != string(workload.Waiting) && entry.Reason != string(workload.DispatchSuspended) {
 		return nil
 	}
-	manifest := o.staging.LastGood(entry.ClusterName)
+	manifest := o.Staging.LastGood(entry.ClusterName)
 	if manifest == nil || entry.Revision != "" && entry.Revision != manifest.Revision.Content {
 		return nil
 	}

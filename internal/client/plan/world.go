@@ -14,10 +14,10 @@ import (
 	"muster.dev/muster/api/karmada/cluster"
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/kubefed"
-	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/engine/dialect"
 	"muster.dev/muster/internal/engine/fleet"
+	"muster.dev/muster/internal/engine/forecast"
 	"muster.dev/muster/internal/engine/hubcache"
 	"muster.dev/muster/internal/engine/member"
 	"muster.dev/muster/internal/kube/mirror"
@@ -33,11 +33,9 @@ type world struct {
 	bindings map[workload.Key]*work.ResourceBinding
 	rollouts rollouts
 
-	// clusters are by name. With blind they are only the names that bindings give away.
-	clusters []*workload.Cluster
-	blind    bool
-	// types are those that each member serves, or is being sent the definition of. A member that never answered has no entry.
-	types map[string]sets.Set[schema.GroupVersionKind]
+	// With blind, the members include those that only bindings give away.
+	members *forecast.Members
+	blind   bool
 }
 
 func openWorld(ctx context.Context, o Options, lists *lists, documents []*document, now time.Time) (*world, error) {
@@ -107,21 +105,8 @@ func (w *world) readBindings(ctx context.Context) error {
 
 // readFleet takes each member as its registration's status describes it.
 func (w *world) readFleet() {
-	w.types = map[string]sets.Set[schema.GroupVersionKind]{}
 	members := w.fleet.Snapshot()
-	for _, registered := range members.Clusters {
-		c, stored := *registered, members.Member(registered.Name).Stored()
-		c.Free = member.Free(stored.Resources)
-		w.clusters = append(w.clusters, &c)
-		if len(stored.APIEnablements) > 0 {
-			w.types[c.Name] = sets.New[schema.GroupVersionKind]()
-		}
-		for _, group := range stored.APIEnablements {
-			for _, resource := range group.Resources {
-				w.types[c.Name].Insert(schema.FromAPIVersionAndKind(group.GroupVersion, resource.Kind))
-			}
-		}
-	}
+	w.members = forecast.MembersOf(members)
 	if !w.lists.hides(cluster.Clusters, "") && !w.lists.hides(kubefed.Clusters, kubefed.SystemNamespace) {
 		return
 	}
@@ -130,33 +115,27 @@ func (w *world) readFleet() {
 	for _, b := range w.bindings {
 		strangers.Insert(slices.DeleteFunc(b.Spec.Named(), func(name string) bool { return members.Member(name) != nil })...)
 	}
-	w.blind = len(w.clusters) == 0 || len(strangers) > 0
+	w.blind = len(w.members.Clusters) == 0 || len(strangers) > 0
 	for name := range strangers {
-		w.clusters = append(w.clusters, &workload.Cluster{Name: name})
+		w.members.Clusters = append(w.members.Clusters, &workload.Cluster{Name: name})
 	}
-	slices.SortFunc(w.clusters, func(a, b *workload.Cluster) int { return cmp.Compare(a.Name, b.Name) })
-}
-
-func (w *world) presence(cluster string, kind schema.GroupVersionKind) muster.Presence {
-	switch served, known := w.types[cluster]; {
-	case !known:
-		return muster.PresenceUnknown
-	case served.Has(kind):
-		return muster.Present
-	}
-	return muster.NotPresent
+	slices.SortFunc(w.members.Clusters, func(a, b *workload.Cluster) int { return cmp.Compare(a.Name, b.Name) })
 }
 
 // predict works out every workload. Doing so can turn up further kinds to read, such as a dependency's, and then it starts again.
-func (w *world) predict(ctx context.Context) (map[workload.Key]*outcome, error) {
+func (w *world) predict(ctx context.Context) (map[workload.Key]*forecast.Outcome, error) {
+	world := &forecast.World{
+		Hub: w.hub, Dialects: w.dialects, Members: w.members, Bindings: w.bindings,
+		RolloutPolicy: w.rollouts.policyFor, Revision: w.rollouts.load, Review: w.review, Now: w.now,
+	}
 	for {
 		kinds := w.hub.Watched()
 		keys, err := w.keys(ctx, kinds)
 		if err != nil {
 			return nil, err
 		}
-		if outcomes := w.decideAll(keys); len(w.hub.Watched()) == len(kinds) {
-			return outcomes, nil
+		if outcomes, err := world.Decide(ctx, keys); err != nil || len(w.hub.Watched()) == len(kinds) {
+			return outcomes, err
 		}
 	}
 }
@@ -179,9 +158,5 @@ func (w *world) keys(ctx context.Context, kinds []schema.GroupVersionKind) ([]wo
 	maps.DeleteFunc(keys, func(key workload.Key, _ sets.Empty) bool {
 		return w.lists.only && !slices.Contains(w.lists.own, key.Namespace)
 	})
-	return slices.SortedFunc(maps.Keys(keys), compareKeys), nil
-}
-
-func compareKeys(a, b workload.Key) int {
-	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Group, b.Group))
+	return slices.SortedFunc(maps.Keys(keys), workload.CompareKeys), nil
 }

@@ -24,6 +24,14 @@ func SplitID(id string) (namespace, name string) {
 	return "", id
 }
 
+// RequiredBy returns the IDs of the bindings that a binding follows as a dependency. They are always in its own namespace.
+func RequiredBy(b *work.ResourceBinding) (ids []string) {
+	for _, by := range b.Spec.RequiredBy {
+		ids = append(ids, ID(b.Namespace, by.Name))
+	}
+	return ids
+}
+
 // Entry returns what a binding last said of a cluster, or nil.
 func Entry(b *work.ResourceBinding, cluster string) *work.ClusterStatus {
 	entries := b.Status.AggregatedStatus

@@ -51,8 +51,6 @@ type State struct {
 	Copies []Copy
 	// RequiredIn names the clusters that are among them because of other workloads.
 	RequiredIn []string
-	// Leaving names the clusters whose copy is to be deleted.
-	Leaving []string
 }
 
 // Copy is what one cluster is to hold.
@@ -91,12 +89,6 @@ func For(in Input) State {
 	s.addCopies(in, newRenderer(in, template, demand, s.Divided), freeze)
 	if freeze != nil && (len(s.Copies) == 0 || freeze.OutranksCopies() || s.sharesAreStale(in)) {
 		s.Verdict = &freeze.Verdict
-	}
-
-	for _, name := range in.Previous.Named() {
-		if _, stays := s.In(name); !stays && !slices.Contains(s.Abandoned, name) && Find(in.Fleet, name) != nil {
-			s.Leaving = append(s.Leaving, name)
-		}
 	}
 	return s
 }
@@ -178,7 +170,7 @@ func (in Input) placementInput(template *unstructured.Unstructured, demand *kind
 		}
 	}
 	if w.Selects != nil {
-		input.Only = sets.New(w.Named...)
+		input.Only, input.Unmatched = sets.New(w.Named...), w.Unmatched
 		for _, c := range in.Fleet {
 			if w.Selects(c) {
 				input.Only.Insert(c.Name)

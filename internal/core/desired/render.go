@@ -17,8 +17,9 @@ import (
 )
 
 var (
-	jobKind    = schema.GroupKind{Group: "batch", Kind: "Job"}
-	secretKind = schema.GroupKind{Kind: "Secret"}
+	jobKind         = schema.GroupKind{Group: "batch", Kind: "Job"}
+	statefulSetKind = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
+	secretKind      = schema.GroupKind{Kind: "Secret"}
 )
 
 // renderer makes each distinct manifest of a workload once, however many clusters get it.
@@ -35,6 +36,8 @@ type renderer struct {
 type variant struct {
 	replicas, completions int32
 	overrides             string
+	// keepsClaims is true for a StatefulSet that drains.
+	keepsClaims bool
 }
 
 type rendered struct {
@@ -55,6 +58,7 @@ func (r *renderer) copyFor(holder placement.Holder, cluster *workload.Cluster) C
 	if shared && holder.Completions != nil {
 		v.completions = *holder.Completions
 	}
+	v.keepsClaims = !holder.Target && r.workload.Type.GroupKind() == statefulSetKind && !r.workload.PruneRetained
 	var overrides []workload.Override
 	for i, override := range r.workload.Overrides {
 		if placement.Matches(override.Clusters, cluster) {
@@ -90,6 +94,9 @@ func (r *renderer) render(v variant, overrides []workload.Override) (*delivery.M
 		return nil, err
 	}
 	foldStringData(object)
+	if v.keepsClaims {
+		retainClaimsWhenScaled(object)
+	}
 
 	manifest := &delivery.Manifest{JSON: delivery.Encode(object)}
 	content := manifest.JSON
@@ -130,4 +137,12 @@ func foldStringData(object *unstructured.Unstructured) {
 	}
 	object.Object["data"] = data
 	delete(object.Object, "stringData")
+}
+
+// retainClaimsWhenScaled keeps a move, which scales the old copy down, from deleting that copy's claims.
+func retainClaimsWhenScaled(statefulSet *unstructured.Unstructured) {
+	field, _, _ := unstructured.NestedFieldNoCopy(statefulSet.Object, "spec", "persistentVolumeClaimRetentionPolicy")
+	if policy, set := field.(map[string]any); set && policy["whenScaled"] == "Delete" {
+		policy["whenScaled"] = "Retain"
+	}
 }

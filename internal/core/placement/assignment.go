@@ -32,7 +32,7 @@ const (
 
 func (r *run) assign() assignment {
 	switch {
-	case r.Only != nil && len(r.Only) == 0:
+	case r.Only != nil && len(r.Only) == 0 && (!r.Unmatched || len(r.Previous.Clusters) == 0):
 		return assignment{divided: r.divided}
 	case r.divided && r.Preference == nil && r.Completions != nil && r.started():
 		return r.continueJob()

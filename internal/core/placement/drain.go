@@ -93,6 +93,9 @@ func (r *run) sourceOf(m *member) *source {
 	}
 	switch mode, grace := r.purge(m.eviction); {
 	case mode == policy.PurgeDirectly:
+		if m.target == nil {
+			r.purged = append(r.purged, m.Name)
+		}
 		return nil
 	case mode == policy.PurgeNever && m.target == nil:
 		s.task.PurgeMode = string(mode)

@@ -23,6 +23,7 @@ func Place(in Input) Decision {
 
 	d := Keep(r.placed(len(p.targets)), in.Fleet)
 	d.Refusal, d.PassedOver, d.RecheckAt = p.refusal, r.passedOver(p.refusal != nil && p.kept), r.recheckAt
+	d.Purged = r.purged
 	return d
 }
 
@@ -94,6 +95,7 @@ type run struct {
 	fresh      bool // the rules have changed, or a reschedule is due
 
 	next      work.Placed
+	purged    []string
 	recheckAt time.Time
 }
 

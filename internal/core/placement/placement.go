@@ -24,6 +24,8 @@ type Input struct {
 	// Only, unless nil, names the clusters that a federated object selects. Empty, it asks for no copy anywhere.
 	// Taints do not apply to such an object.
 	Only sets.Set[string]
+	// Unmatched is true when Only is empty because a selector matches no member. That asks for nothing to be removed.
+	Unmatched bool
 	// Preference divides a federated object's replicas.
 	Preference *workload.Preference
 
@@ -70,10 +72,12 @@ type Copy struct {
 type Decision struct {
 	// Placed is to be stored, and handed back as Previous.
 	Placed work.Placed
-	// Holders are the clusters that are to hold a copy, by name. A copy anywhere else is to be deleted, unless Abandoned.
+	// Holders are the clusters that are to hold a copy, by name.
 	Holders []Holder
 	// Abandoned names the clusters whose copy is to be left as it is: neither updated nor deleted.
 	Abandoned []string
+	// Purged names the clusters that failover has just taken the workload from, with purgeMode Directly.
+	Purged []string
 	// Divided is true when the targets share the replicas.
 	Divided bool
 	// PassedOver says why the other clusters are not targets.

@@ -2,6 +2,7 @@
 package workload
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -30,6 +31,11 @@ func KeyOf(object *unstructured.Unstructured) Key {
 func KeyOfBinding(binding *work.ResourceBinding) Key {
 	ref := binding.Spec.Resource
 	return Key{schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind(), binding.Namespace, ref.Name}
+}
+
+// CompareKeys orders keys by namespace, name and kind.
+func CompareKeys(a, b Key) int {
+	return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Group, b.Group))
 }
 
 func (k Key) String() string {

@@ -118,3 +118,6 @@ type Silence struct {
 	// LastSeen is zero for a member that has never answered.
 	LastSeen time.Time
 }
+
+// ReasonConnecting is that of a silence which is expected to end within moments.
+const ReasonConnecting = "Connecting"

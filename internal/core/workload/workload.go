@@ -32,6 +32,10 @@ type Workload struct {
 	Preference *Preference
 	// Named are the clusters that are chosen by name, members or not, so that a typo does not read as "nowhere".
 	Named []string
+	// Unmatched is true when a selector behind Selects matches no member, which is more likely a typo than a wish.
+	Unmatched bool
+	// Listed names the clusters of a FederatedNamespace that lists them. It is nil for any other workload.
+	Listed []string
 	// RescheduleAt is when a fresh placement was last asked for.
 	RescheduleAt time.Time
 
@@ -41,10 +45,17 @@ type Workload struct {
 	Adopt bool
 	// Preserve keeps the copies when the hub object is deleted.
 	Preserve bool
+	// PruneRetained lets implied removals take data too.
+	PruneRetained bool
+	// DeleteOptions are those to delete the copies with. DeleteOptionsErr is set when they cannot be read.
+	DeleteOptions    *work.DeleteOptions
+	DeleteOptionsErr error
 	// KeepReplicas leaves the count of an existing copy to its member.
 	KeepReplicas bool
 	// Cascade lets the deletion of a copy take other objects with it.
 	Cascade bool
 	// PropagateDeps has the objects that the template names follow it.
 	PropagateDeps bool
+	// NeedsUnknown is true when the reader may not see whether it does.
+	NeedsUnknown bool
 }

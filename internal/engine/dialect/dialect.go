@@ -34,6 +34,24 @@ type Dialect interface {
 	Status(Findings) (json.RawMessage, error)
 	// Finalizer, unless empty, holds the dialect's objects until their copies are gone. Their deletion then starts with the request.
 	Finalizer() string
+	// Preserves reports whether the copies of a deleted object are promised to stay, though its binding may not say so yet.
+	// The object is its last known state, or nil. It may read the hub.
+	Preserves(ctx context.Context, binding *work.ResourceBinding, object *hubcache.Object) (bool, error)
+
+	// Registration returns the member that an edit describes, or nil if it is of none of this dialect's.
+	Registration(Edit) *fleet.Registration
+	// Assume returns the dialect as it would resolve objects after an edit, with those members.
+	// If the edit is of one of its own objects, affects tells which hub objects that may matter to.
+	Assume(edit Edit, members *fleet.Fleet) (assumed Dialect, affects func(*hubcache.Object) bool)
+}
+
+// Edit is a write that the hub has not stored.
+type Edit struct {
+	Resource        schema.GroupResource
+	Kind            schema.GroupVersionKind
+	Namespace, Name string
+	// JSON is the whole object, and nil for a deletion.
+	JSON json.RawMessage
 }
 
 // Seeder is a dialect that puts objects of its own on a new hub.

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/internal/core/decide"
 	"muster.dev/muster/internal/core/kinds"
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/engine/hubcache"
@@ -44,6 +45,14 @@ func Look(h *hubcache.Hub, d Dialect, key workload.Key, binding *work.ResourceBi
 		}
 	}
 	return object, w, known && (w.Freeze == nil || w.Freeze.Cause != workload.Unread)
+}
+
+// Facts returns a dialect's hub object as Decide is to see it. It is nil for nil.
+func Facts(d Dialect, object *hubcache.Object) *decide.Object {
+	if object == nil {
+		return nil
+	}
+	return &decide.Object{ObjectReference: object.Reference(), Terminating: object.DeletionTimestamp != nil, HeldByDialect: d.Finalizer() != ""}
 }
 
 // Deliverable returns the hub objects that meet a dependency of user and may follow it, by name.

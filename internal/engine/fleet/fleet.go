@@ -106,6 +106,16 @@ func (f *Fleet) Register(kind, name string, registration *Registration) {
 	f.Refresh(name)
 }
 
+// Assume returns a fleet that stands still and connects to nothing, in which a member's registration has been edited.
+func (f *Fleet) Assume(edited *Registration) *Fleet {
+	assumed, snapshot := &Fleet{}, f.Snapshot()
+	if old := snapshot.Member(edited.Name); old != nil {
+		snapshot = snapshot.with(edited.Name, f.describe(edited, old))
+	}
+	assumed.snapshot.Store(snapshot)
+	return assumed
+}
+
 // WantCapacity says whether some policy places by free capacity.
 func (f *Fleet) WantCapacity(wanted bool) {
 	if f.wantsCapacity.Swap(wanted) != wanted {

@@ -56,7 +56,8 @@ func (o *Object) Wrote(answer json.RawMessage, err error) (*Object, error) {
 	return o.mirror.Wrote(answer, err)
 }
 
-func digestObject(answer json.RawMessage, served kube.Type) (*Object, error) {
+// NewObject reads an object of a type. Only one that came from a watch can take in writes.
+func NewObject(answer json.RawMessage, served kube.Type) (*Object, error) {
 	whole := delivery.Decode(answer)
 	if whole.GetName() == "" {
 		return nil, errors.New("the answer is not an object")
@@ -146,7 +147,7 @@ func (h *Hub) startWatch(served kube.Type) *objectWatch {
 	w.objects = mirror.New(mirror.Options[Object]{
 		Resource: served.Resource(), Heartbeat: Heartbeat,
 		Digest: func(answer json.RawMessage) (*Object, error) {
-			object, err := digestObject(answer, served)
+			object, err := NewObject(answer, served)
 			if err == nil {
 				object.mirror = w.objects
 			}

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -31,6 +32,7 @@ type attempt struct {
 	watched  *watch
 	resource kube.Resource
 	order    *Order
+	queuedAt time.Time
 }
 
 func (s *session) owner(order *Order) delivery.Owner {
@@ -159,14 +161,6 @@ func (a attempt) update(ctx context.Context, c *Copy, observed *unstructured.Uns
 		return a.replace(ctx, c)
 	}
 	return nil, err
-}
-
-// replace deletes the copy of a hub object that the user has deleted and made anew.
-func (a attempt) replace(ctx context.Context, c *Copy) (*result, error) {
-	if held, err := a.dependents(ctx); err != nil || held != "" {
-		return &result{delivery: workload.ApplyFailed, detail: "the copy would have to be replaced, and " + held}, err
-	}
-	return &result{delivery: workload.Applying}, a.resource.Delete(ctx, c.Name, metav1.Preconditions{UID: &c.uid})
 }
 
 // overwrite applies the manifest to that very object, and with a version only while it has that version.

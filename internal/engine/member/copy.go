@@ -46,6 +46,9 @@ type Copy struct {
 	inconclusive      bool
 }
 
+// Deleting reports whether only finalizers keep the copy in the member.
+func (c *Copy) Deleting() bool { return c.deleting }
+
 // Judgement is what one kind's rules make of a copy.
 type Judgement struct {
 	Reading workload.Reading

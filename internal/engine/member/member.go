@@ -9,16 +9,18 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/decide"
 	"muster.dev/muster/internal/core/kinds"
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/kube"
 )
 
-// Host is what a member needs from the engine. Its methods must not block.
+// Host is what a member needs from the engine. Only HubState may block.
 type Host interface {
 	// Kind returns what objects of a kind mean. The pointer stays the same until the rules change.
 	Kind(schema.GroupVersionKind) *kinds.Kind
@@ -26,6 +28,14 @@ type Host interface {
 	Claims(binding, cluster string) bool
 	// Recorded returns what the named binding last said of the cluster, or nil.
 	Recorded(binding, cluster string) *work.ClusterStatus
+	// Leaves reports whether the named binding's copy is on its way out of the cluster.
+	Leaves(binding, cluster string) bool
+	// CopyKinds returns the kinds that the hub delivers to a namespace.
+	CopyKinds(namespace string) []schema.GroupKind
+	// Suspended reports whether the hub was last seen to forbid all writes.
+	Suspended() bool
+	// HubState reads from the hub what may stop the deletion of a binding's copy, which was made from the source object.
+	HubState(ctx context.Context, binding string, source types.UID) (decide.HubState, error)
 	// CopyChanged hears that a binding's copy, or a write to it, has news.
 	CopyChanged(binding string)
 	// KindChanged hears that all the member's copies of a kind have news.

@@ -8,8 +8,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/internal/core/decide"
 	"muster.dev/muster/internal/core/delivery"
 	"muster.dev/muster/internal/core/workload"
+	"muster.dev/muster/internal/kube"
 )
 
 // Slot is the place of one binding's copy in a member.
@@ -40,10 +43,10 @@ type Goal int
 const (
 	// Deliver makes the slot hold the manifest.
 	Deliver Goal = iota
-	// Delete deletes the copy, if it is the binding's.
-	Delete
-	// Release takes muster's marks off the copy, and leaves it running.
-	Release
+	// Remove takes the copy to the gate, which deletes, releases or retains it.
+	Remove
+	// Retain writes nothing, and only reports when the copy is gone.
+	Retain
 )
 
 // Order is the engine's wish for a slot. It repeats the order until the outcome is what it wants.
@@ -67,8 +70,11 @@ type Order struct {
 	Recreated bool
 	// Once marks work that runs to completion, and Ran that the binding has seen it in this member.
 	Once, Ran bool
-	// Cascade lets a deletion take other objects with it, as KubeFed does for a namespace.
-	Cascade bool
+	// Removal is what the gate is told.
+	Removal decide.Removal
+	// Plural is the hub's name for the kind's resource. Seen says that the binding knows of a copy in this member.
+	Plural string
+	Seen   bool
 	// HubNamespace is the UID of the hub's namespace of the copy's name. A member that is the hub's own server never has that deleted.
 	HubNamespace types.UID
 	// NamespaceLabels go on the namespace if it has to be made.
@@ -91,8 +97,10 @@ type Outcome struct {
 	Connecting, Diagnosing bool
 	// Over is true for work that ran here and is gone. It is not started again.
 	Over bool
-	// Done is true when a Delete or Release has nothing left to do. Detail then says why a copy was left, if one was.
+	// Done is true when the member holds no copy of the binding's any more. Detail then says why one was left, if one was.
 	Done bool
+	// Retained is set when the gate has spared the copy.
+	Retained *work.RetainedCopy
 }
 
 // Order says how a slot stands, and queues a write if one is due. It never waits for the member.
@@ -102,26 +110,43 @@ func (m *Member) Order(order *Order) Outcome {
 	if order.Goal != Deliver {
 		outcome.Delivery = workload.Removing
 	}
-	served, present := status.Types.Find(order.GroupVersionKind)
+	served, present := status.typeFor(order)
 	switch {
-	case status.Types != nil && !present && order.Goal != Deliver:
+	case s == nil && status.Silence != nil && order.Goal == Remove && !order.Seen && status.Lacks(order.GroupKind()):
 		m.Forget(order.Slot)
-		outcome.Done = true // without the type it holds no copy, so not even its silence delays a deletion
+		outcome.Done = true // no copy is known, and none could be made, so not even its silence delays a deletion
 	case s == nil && status.Silence != nil:
 		outcome.Silence = status.Silence
 	case s == nil:
 		outcome.Connecting = true
+	case !present && status.DiscoveryFailure(order.Group) != nil:
+		outcome.Silence = status.DiscoveryFailure(order.Group)
+	case !present && order.Goal != Deliver:
+		s.enqueue(order, &outcome)
 	case !present:
 		m.Forget(order.Slot)
 		outcome.Delivery, outcome.Detail = workload.TypeNotPresent, absence(status, order.GroupVersionKind)
 	case served.Namespaced != (order.Namespace != "") || !s.reaches(order.Namespace):
-		if outcome.Done = order.Goal != Deliver; !outcome.Done {
-			outcome.Delivery, outcome.Detail = workload.ApplyFailed, s.outOfReach(order, served.Namespaced)
+		outcome.Done = order.Goal != Deliver
+		if !outcome.Done {
+			outcome.Delivery = workload.ApplyFailed
+		}
+		if !outcome.Done || order.Seen {
+			outcome.Detail = s.outOfReach(order, served.Namespaced)
 		}
 	default:
 		s.observe(s.watch(served), order, &outcome)
 	}
 	return outcome
+}
+
+// typeFor returns the version to carry an order out in. A copy can be removed through any that the member serves.
+func (s *Status) typeFor(order *Order) (served kube.Type, found bool) {
+	served, found = s.Types.Find(order.GroupVersionKind)
+	if versions := s.Types[order.GroupKind()]; !found && order.Goal != Deliver && len(versions) > 0 {
+		return versions[0], true
+	}
+	return served, found
 }
 
 // Forget drops all that the member remembers of a slot that is no longer the engine's concern.
@@ -158,12 +183,12 @@ func (s *session) observe(w *watch, order *Order, outcome *Outcome) {
 	if c := w.copies.Get(order.Namespace, order.Name); c != nil && c.Marks.Owner == s.owner(order) {
 		outcome.Copy = c
 	}
-	if order.Goal == Deliver && s.settled(order, outcome) {
+	if order.Goal == Deliver && s.settled(order, outcome) || order.Goal == Retain && outcome.Copy != nil {
 		s.writes.cancel(order.Slot)
 	} else {
 		s.enqueue(order, outcome)
 	}
-	if outcome.Copy != nil && outcome.Silence == nil {
+	if outcome.Copy != nil && outcome.Silence == nil && order.Goal != Retain {
 		outcome.Cause, outcome.Diagnosing = s.diagnoses.consider(order.Slot, outcome.Copy, s.kind(order))
 	} else {
 		s.diagnoses.forget(order.Slot)
@@ -215,6 +240,9 @@ func (s *session) enqueue(order *Order, outcome *Outcome) {
 	default:
 		if result := s.writes.submit(order, outcome.Copy); result != nil {
 			outcome.Delivery, outcome.Detail, outcome.Done = result.delivery, result.detail, result.done
+			if result.retained.Reason != "" {
+				outcome.Retained = &result.retained
+			}
 		}
 	}
 }

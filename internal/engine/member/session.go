@@ -42,6 +42,7 @@ type session struct {
 	pods      podWatch
 	refusals  chan refusal
 	clock     causes.Clock
+	surveys   surveys
 
 	mu          sync.RWMutex
 	watches     map[schema.GroupVersionKind]*watch

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"reflect"
 	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
+	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/internal/core/delivery"
 	"muster.dev/muster/internal/core/text"
 	"muster.dev/muster/internal/core/workload"
@@ -22,6 +24,8 @@ const (
 	writeTimeout = 30 * time.Second
 	firstRetry   = 200 * time.Millisecond
 	slowestRetry = 8 * time.Second
+	// slowestRecheck is how often the gate looks whether a retained copy is still in use.
+	slowestRecheck = time.Minute
 )
 
 // writes is a member's queue of orders. A slot has at most one, and is never worked on twice at once.
@@ -44,8 +48,18 @@ type pending struct {
 type result struct {
 	delivery workload.Delivery
 	detail   string
-	// done ends a Delete or Release.
+	// done ends a removal.
 	done bool
+	// retained is zero unless the gate has spared the copy.
+	retained work.RetainedCopy
+}
+
+// retryAfter returns how long to wait after so many tries, and false when another would find the same.
+func (r *result) retryAfter(tries int) (time.Duration, bool) {
+	if r.retained.Reason == work.InUse {
+		return backoff(tries, slowestRecheck), true
+	}
+	return backoff(tries, slowestRetry), !r.done && r.retained.Reason == ""
 }
 
 func backoff(tries int, longest time.Duration) time.Duration {
@@ -55,7 +69,7 @@ func backoff(tries int, longest time.Duration) time.Duration {
 // same reports whether two orders ask for the same write.
 func same(a, b *Order) bool {
 	return a.Goal == b.Goal && a.Source.UID == b.Source.UID && a.Adopt == b.Adopt && a.KeepReplicas == b.KeepReplicas &&
-		(a.Goal != Deliver || a.Manifest.Revision == b.Manifest.Revision)
+		reflect.DeepEqual(a.Removal, b.Removal) && (a.Goal != Deliver || a.Manifest.Revision == b.Manifest.Revision)
 }
 
 // submit queues an order unless the same one is under way, and returns the result of that one's last try.
@@ -121,10 +135,10 @@ func (s *session) work(slot Slot) {
 		w.mu.Unlock()
 		return
 	}
-	order, tries, last := p.order, p.tries, p.last
+	before := *p
 	w.mu.Unlock()
 
-	outcome := s.try(order, tries, last)
+	outcome, tries, last := s.try(before), before.tries, before.last
 	if s.ctx.Err() != nil {
 		return
 	}
@@ -137,8 +151,8 @@ func (s *session) work(slot Slot) {
 		metrics.DeliverySeconds.Observe(time.Since(p.queuedAt).Seconds())
 	default:
 		p.last, p.tries = outcome, tries+1
-		if !outcome.done {
-			w.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(int(Routine)), After: backoff(tries, slowestRetry)}, slot)
+		if wait, again := outcome.retryAfter(tries); again {
+			w.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(int(Routine)), After: wait}, slot)
 		}
 	}
 	w.mu.Unlock()
@@ -147,26 +161,41 @@ func (s *session) work(slot Slot) {
 	}
 }
 
-func (s *session) try(order *Order, tries int, last *result) *result {
+// carryOut makes the requests of one try.
+func (s *session) carryOut(p pending) (*result, error) {
+	ctx, cancel := context.WithTimeout(s.ctx, writeTimeout)
+	defer cancel()
+	order, status := p.order, s.member.Status()
+	served, present := status.typeFor(order)
+	switch {
+	case order.Goal == Deliver && (!present || s.member.options.Host.Suspended()):
+		return &result{delivery: workload.Applying}, nil
+	case status.Lacks(order.GroupKind()):
+		return s.removeUnserved(ctx, order)
+	case !present:
+		return &result{delivery: workload.Removing}, nil
+	}
+	attempt := attempt{s, s.watch(served), s.client.Resource(served.Resource(), order.Namespace), order, p.queuedAt}
+	if order.Goal == Deliver {
+		return attempt.deliver(ctx, order.Contested || p.last != nil && p.last.delivery != workload.ApplyFailed)
+	}
+	outcome, err := attempt.remove(ctx)
+	// One edit often removes a copy together with its user, whose binding may not say so yet.
+	const triesToBeSure = 3
+	if err == nil && outcome.retained.UsedBy != "" && p.tries < triesToBeSure {
+		return &result{delivery: workload.Removing, detail: outcome.retained.Message}, nil
+	}
+	return outcome, err
+}
+
+// try carries an order out once, and turns a failure into what the binding is to say.
+func (s *session) try(p pending) *result {
+	order, tries, last := p.order, p.tries, p.last
 	waiting, failed := workload.Applying, workload.ApplyFailed
 	if order.Goal != Deliver {
 		waiting, failed = workload.Removing, workload.RemovalFailed
 	}
-	served, present := s.member.Status().Types.Find(order.GroupVersionKind)
-	if !present {
-		return &result{delivery: waiting}
-	}
-	ctx, cancel := context.WithTimeout(s.ctx, writeTimeout)
-	defer cancel()
-	attempt := attempt{s, s.watch(served), s.client.Resource(served.Resource(), order.Namespace), order}
-
-	var outcome *result
-	var err error
-	if order.Goal == Deliver {
-		outcome, err = attempt.deliver(ctx, order.Contested || last != nil && last.delivery != workload.ApplyFailed)
-	} else {
-		outcome, err = attempt.remove(ctx)
-	}
+	outcome, err := s.carryOut(p)
 	switch {
 	case err == nil:
 		return outcome
@@ -197,7 +226,8 @@ func isRefusal(err error, tries int) bool {
 	var status apierrors.APIStatus
 	var request interface{ Timeout() bool }
 	if !errors.As(err, &status) {
-		return !errors.As(err, &request) && tries >= patience // a network that fails is the probe's to report
+		// A network that fails is the probe's to report, but a list that the gate needs may time out alone.
+		return (!errors.As(err, &request) || errors.As(err, new(unverifiedError))) && tries >= patience
 	}
 	switch status.Status().Code {
 	case http.StatusBadRequest, http.StatusForbidden, http.StatusUnprocessableEntity, http.StatusRequestEntityTooLarge:

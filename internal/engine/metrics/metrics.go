@@ -17,6 +17,9 @@ var (
 	Workloads = metrics.NewGaugeVec(&metrics.GaugeOpts{
 		Namespace: namespace, Name: "workloads", Help: "Workloads by state.",
 	}, []string{"state"})
+	RetainedCopies = metrics.NewGaugeVec(&metrics.GaugeOpts{
+		Namespace: namespace, Name: "retained_copies", Help: "Copies that an implied removal has spared, by cluster and reason.",
+	}, []string{"cluster", "reason"})
 	MemberReady = metrics.NewGaugeVec(&metrics.GaugeOpts{
 		Namespace: namespace, Name: "member_ready", Help: "1 while a member is ready, else 0.",
 	}, []string{"cluster"})
@@ -51,7 +54,7 @@ var (
 )
 
 func init() {
-	legacyregistry.MustRegister(Workloads, MemberReady, QueueDepth, Leader, DeliverySeconds, StatusSeconds, Errors, Suspended, StoreBytes, CertificateExpiry)
+	legacyregistry.MustRegister(Workloads, RetainedCopies, MemberReady, QueueDepth, Leader, DeliverySeconds, StatusSeconds, Errors, Suspended, StoreBytes, CertificateExpiry)
 	// A counter that starts at its first error shows no increase.
 	Errors.WithLabelValues("hub")
 	Errors.WithLabelValues("member")

@@ -2,6 +2,7 @@
 package admission
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,9 +19,12 @@ import (
 	"k8s.io/apiserver/pkg/warning"
 
 	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/api/kubefed/federated"
+	"muster.dev/muster/api/muster"
+	dialect "muster.dev/muster/internal/engine/dialect/kubefed"
 )
 
-// Request is one write of a custom resource whose spec is new or has changed.
+// Request is one write of a custom resource. A Check sees it only if the spec is new or has changed.
 type Request struct {
 	admission.Attributes
 	Object *unstructured.Unstructured
@@ -37,52 +41,94 @@ type Check func(context.Context, Request) (warnings []string, err error)
 type Rules struct {
 	// Engine is the user that muster itself writes as.
 	Engine string
+	// GarbageCollector is the user that the hub's garbage collector writes as.
+	GarbageCollector string
 	// Hub answers the questions that a request alone does not.
 	Hub *Reader
 	// Checks are by API group and kind. One under an empty kind applies to the whole group.
 	Checks map[schema.GroupKind]Check
+	// Preview may be nil, and no write is then warned of what it removes.
+	Preview Preview
 }
 
-// Admit refuses a write that must not happen.
-func (r Rules) Admit(ctx context.Context, attributes admission.Attributes, rights authorizer.Authorizer) error {
-	object, custom := attributes.GetObject().(*unstructured.Unstructured)
-	if !custom || attributes.GetUserInfo().GetName() == r.Engine {
-		return nil
-	}
+// Admit refuses a write that must not happen, and warns of one that removes copies.
+func (r Rules) Admit(ctx context.Context, attributes admission.Attributes, rights authorizer.Authorizer) (err error) {
+	object, _ := attributes.GetObject().(*unstructured.Unstructured)
 	old, _ := attributes.GetOldObject().(*unstructured.Unstructured)
-	unchanged := func(part string) bool {
-		return old != nil && equality.Semantic.DeepEqual(old.Object[part], object.Object[part])
+	request, user := Request{attributes, object, old, rights, r.Hub}, attributes.GetUserInfo().GetName()
+	var warnings []string
+	switch {
+	case user == r.Engine:
+		return nil
+	case attributes.GetOperation() == admission.Delete:
+		err = r.Hub.admitDeletion(ctx, attributes)
+	case user == r.GarbageCollector:
+		return r.Hub.holdForegroundDeletion(ctx, attributes)
+	case object != nil:
+		warnings, err = r.check(ctx, request)
+	}
+	if err == nil && old != nil && (object == nil || !request.unchanged("spec")) {
+		err = r.Hub.recordPromise(ctx, attributes, old)
+	}
+	if err == nil && (object != nil || old != nil) && user != r.GarbageCollector {
+		warnings = append(warnings, r.Preview.warnings(ctx, attributes, object, old)...)
 	}
 
-	kind := attributes.GetKind().GroupKind()
-	if kind.Group == work.GroupVersion.Group && (!unchanged("spec") || !unchanged("status")) {
-		return errors.New("only muster writes bindings; change the object or its policy instead")
+	for _, text := range warnings {
+		warning.AddWarning(ctx, "", text)
 	}
+	if invalid := fieldErrors(err); len(invalid) > 0 {
+		return apierrors.NewInvalid(attributes.GetKind().GroupKind(), attributes.GetName(), invalid)
+	}
+	return err
+}
+
+func (r Request) unchanged(part string) bool {
+	return r.Old != nil && equality.Semantic.DeepEqual(r.Old.Object[part], r.Object.Object[part])
+}
+
+// check judges the creation or update of a custom resource.
+func (r Rules) check(ctx context.Context, request Request) (warnings []string, err error) {
+	kind := request.GetKind().GroupKind()
 	if kind.Group == work.GroupVersion.Group {
-		return checkApproval(ctx, Request{attributes, object, old, rights, r.Hub})
+		if !request.unchanged("spec") || !request.unchanged("status") {
+			return nil, errors.New("only muster writes bindings; change the object or its policy instead")
+		}
+		return nil, cmp.Or(checkApproval(ctx, request), checkPrune(ctx, request))
 	}
 	check := r.Checks[kind]
 	if check == nil {
 		check = r.Checks[schema.GroupKind{Group: kind.Group}]
 	}
-	// An object that an earlier release accepted can still be labelled and deleted.
-	if check == nil || unchanged("spec") {
-		return nil
+	if check == nil {
+		return nil, nil
 	}
-
-	if old == nil && slices.Contains(registrations, attributes.GetResource()) {
+	// An object that an earlier release accepted can still be labelled and deleted.
+	if warnings, err = checkAnnotations(request); err != nil || request.unchanged("spec") {
+		return warnings, err
+	}
+	if request.Old == nil && slices.Contains(registrations, request.GetResource()) {
 		if err := r.Hub.roomForMember(ctx); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	warnings, err := check(ctx, Request{attributes, object, old, rights, r.Hub})
-	for _, text := range warnings {
-		warning.AddWarning(ctx, "", text)
+	more, err := check(ctx, request)
+	return append(warnings, more...), err
+}
+
+// checkAnnotations judges those that bear on deletion, when they are new.
+func checkAnnotations(request Request) (warnings []string, err error) {
+	annotations, before := request.Object.GetAnnotations(), map[string]string{}
+	if request.Old != nil {
+		before = request.Old.GetAnnotations()
 	}
-	if invalid := fieldErrors(err); len(invalid) > 0 {
-		return apierrors.NewInvalid(kind, attributes.GetName(), invalid)
+	if prune := annotations[muster.PruneRetainedAnnotation]; prune != before[muster.PruneRetainedAnnotation] && !slices.Contains([]string{"", "true", "false"}, prune) {
+		warnings = append(warnings, "the annotation "+muster.PruneRetainedAnnotation+` is ignored: only "true" has an effect`)
 	}
-	return err
+	if key := federated.DeleteOptionAnnotation; annotations[key] != before[key] {
+		_, err = dialect.DeleteOptions(annotations)
+	}
+	return warnings, err
 }
 
 func fieldErrors(err error) (list field.ErrorList) {

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"muster.dev/muster/api/karmada/policy"
+	"muster.dev/muster/internal/kube"
 )
 
 // requireRightsOverSelected returns an error unless the user could edit the objects that a namespaced policy selects.
@@ -27,16 +28,20 @@ func (r Request) requireRightsOverSelected(ctx context.Context, selectors []poli
 	}
 	for _, selector := range selectors {
 		kind := schema.FromAPIVersionAndKind(selector.APIVersion, selector.Kind)
-		// A policy may come before the definition of its kind.
-		resource, _ := meta.UnsafeGuessKindToResource(kind)
-		if served := types[kind.GroupKind()]; len(served) > 0 {
-			resource = served[0].Resource()
-		}
-		if err := r.Require(ctx, "update", resource.GroupResource(), namespace, selector.Name, "selecting a "+kind.Kind); err != nil {
+		if err := r.Require(ctx, "update", resourceOf(types, kind), namespace, selector.Name, "selecting a "+kind.Kind); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// resourceOf guesses for a kind that is not served, since a policy may come before the definition of its kind.
+func resourceOf(types kube.Types, kind schema.GroupVersionKind) schema.GroupResource {
+	if served := types[kind.GroupKind()]; len(served) > 0 {
+		return served[0].Resource().GroupResource()
+	}
+	guess, _ := meta.UnsafeGuessKindToResource(kind)
+	return guess.GroupResource()
 }
 
 // RequireRightsOver returns an error unless the user could give an RBAC object of that kind any content by writing it.

@@ -8,11 +8,14 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 
 	"muster.dev/muster/api/karmada/cluster"
+	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/kubefed"
+	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/engine/hubcache"
 	"muster.dev/muster/internal/kube"
 )
@@ -24,7 +27,7 @@ const nearMaxMembers = MaxMembers - 20
 
 var registrations = []schema.GroupVersionResource{cluster.Clusters, kubefed.Clusters}
 
-// Reader reads the hub for the checks, which are installed before there is a hub to read.
+// Reader reads the hub for the checks, which are installed before there is a hub to read. It writes only notes on bindings.
 type Reader struct {
 	clients atomic.Pointer[hubcache.Clients]
 }
@@ -46,6 +49,34 @@ func (r *Reader) types(ctx context.Context) (kube.Types, error) {
 		return nil, errStarting
 	}
 	return kube.Discover(ctx, clients.Typed.DiscoveryClient, nil)
+}
+
+// binding returns a workload's binding, or nil.
+func (r *Reader) binding(ctx context.Context, key workload.Key) (*work.ResourceBinding, error) {
+	clients := r.clients.Load()
+	if clients == nil {
+		return nil, errStarting
+	}
+	resource, _ := work.BindingsIn(key.Namespace)
+	for _, name := range []string{key.BindingName(), key.HashedBindingName()} {
+		switch b, err := kube.Decode[work.ResourceBinding](clients.JSON.Resource(resource, key.Namespace).Get(ctx, name)); {
+		case err == nil && workload.KeyOfBinding(b) == key:
+			return b, nil
+		case err != nil && !apierrors.IsNotFound(err):
+			return nil, apierrors.NewInternalError(fmt.Errorf("read its binding, so try again: %w", err))
+		}
+	}
+	return nil, nil
+}
+
+func (r *Reader) annotate(ctx context.Context, b *work.ResourceBinding, key, value string) error {
+	return r.patch(ctx, b, map[string]any{"metadata": map[string]any{"annotations": map[string]string{key: value}}})
+}
+
+func (r *Reader) patch(ctx context.Context, b *work.ResourceBinding, patch map[string]any) error {
+	resource, _ := work.BindingsIn(b.Namespace)
+	_, err := r.clients.Load().JSON.Resource(resource, b.Namespace).Patch(ctx, b.Name, types.MergePatchType, patch)
+	return err
 }
 
 func (r *Reader) roomForMember(ctx context.Context) error {

@@ -95,7 +95,8 @@ func (r *rebalancers) reconcile(ctx context.Context, rebalancer apps.WorkloadReb
 		if ttl == nil || time.Since(rebalancer.Status.FinishTime.Time) < time.Duration(*ttl)*time.Second {
 			return nil
 		}
-		return resource.Delete(ctx, rebalancer.Name, metav1.Preconditions{UID: &rebalancer.UID, ResourceVersion: &rebalancer.ResourceVersion})
+		unchanged := &metav1.Preconditions{UID: &rebalancer.UID, ResourceVersion: &rebalancer.ResourceVersion}
+		return resource.Delete(ctx, rebalancer.Name, metav1.DeleteOptions{Preconditions: unchanged}) //nolint:forbidigo // on the hub
 	}
 
 	status := apps.Status{ObservedGeneration: rebalancer.Generation, FinishTime: new(metav1.Now())}

@@ -72,6 +72,7 @@ func (d *Dialect) apply(p *Policy, object *hubcache.Object, binding *work.Resour
 	spec := &p.Spec
 	w.Policy, w.Placement, w.Failover, w.Suspension = new(p.PolicyReference), spec.Placement, spec.Failover, spec.Suspension
 	w.Adopt, w.Preserve, w.PropagateDeps = spec.ConflictResolution == policy.Overwrite, spec.PreserveResourcesOnDeletion, spec.PropagateDeps
+	w.PruneRetained = p.PruneRetained
 	w.RescheduleAt = d.rebalancers.requested(object.Key())
 	w.Source = p.versionFor(subject(object), w.Source)
 

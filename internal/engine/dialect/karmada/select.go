@@ -10,6 +10,7 @@ import (
 
 	"muster.dev/muster/api/karmada/policy"
 	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/workload"
 )
 
@@ -26,6 +27,8 @@ type Policy struct {
 	Namespace string
 	Created   time.Time
 	Spec      policy.PropagationSpec
+	// PruneRetained lets implied removals take data too.
+	PruneRetained bool
 
 	selectors selectors
 	// invalid is set for a stored policy that admission would refuse.
@@ -46,6 +49,7 @@ func NewPolicy(object *policy.PropagationPolicy) (*Policy, error) {
 		Namespace:       object.Namespace,
 		Created:         object.CreationTimestamp.Time,
 		Spec:            object.Spec,
+		PruneRetained:   object.Annotations[muster.PruneRetainedAnnotation] == "true",
 		selectors:       parsed,
 	}, nil
 }

@@ -36,6 +36,8 @@ type Dialect struct {
 	preferences *mirror.Mirror[scheduling.ReplicaSchedulingPreference]
 	// typesChanged tells Run to look at the type configs.
 	typesChanged chan struct{}
+	// edited, unless nil, stands in for the stored object of its name.
+	edited *hubcache.Object
 }
 
 // Definitions implements dialect.Dialect. Those of the federated types follow from their configs.
@@ -102,6 +104,7 @@ func (*Dialect) Finalizer() string { return federated.Finalizer }
 
 // Resolve implements dialect.Dialect.
 func (d *Dialect) Resolve(object *hubcache.Object, binding *work.ResourceBinding) workload.Workload {
+	object = d.latest(object, object.Key())
 	facts := Facts{Kind: object.Type.GroupVersionKind, Binding: binding, Fleet: d.Fleet.Snapshot().Clusters}
 	if config := d.configOf(facts.Kind.GroupKind()); config != nil {
 		facts.Type = &config.Spec
@@ -117,6 +120,7 @@ func (d *Dialect) Resolve(object *hubcache.Object, binding *work.ResourceBinding
 		if !known {
 			return workload.Workload{Source: facts.Kind, Freeze: &workload.Freeze{Cause: workload.Unread}}
 		}
+		limit = d.latest(limit, workload.Key{GroupKind: namespaceKind.GroupKind(), Namespace: object.Namespace, Name: object.Namespace})
 		if limit != nil {
 			facts.Namespace, _ = decode(limit) // one that cannot be read counts as none, and says so itself
 		}

@@ -46,8 +46,10 @@ func Translate(f Facts) workload.Workload {
 	w := workload.Workload{
 		Source: f.Kind, Type: f.target(), Overrides: overridesOf(object.Spec.Overrides),
 		Adopt: f.Settings.Adopts(), KeepReplicas: object.Spec.RetainReplicas,
-		Preserve: object.Annotations[federated.OrphanAnnotation] == "true",
+		Preserve:      object.Annotations[federated.OrphanAnnotation] == "true",
+		PruneRetained: object.Annotations[muster.PruneRetainedAnnotation] == "true",
 	}
+	w.DeleteOptions, w.DeleteOptionsErr = DeleteOptions(object.Annotations)
 	template, errs := templateOf(object, w.Type)
 	w.Type, w.Template = template.GroupVersionKind(), delivery.Encode(template)
 	isNamespace := w.Type.GroupKind() == coreNamespace
@@ -146,11 +148,18 @@ func (f Facts) place(w workload.Workload, isNamespace bool) workload.Workload {
 	}
 	w.Selects = func(c *workload.Cluster) bool { return own(c) && limit(c) }
 	if nowhere {
-		w.Named = namesIn(placement)
+		w.Named, w.Unmatched = namesIn(placement), bySelector(placement)
 	} else if f.Namespace != nil && !slices.ContainsFunc(f.Fleet, limit) {
-		w.Named = namesIn(f.Namespace.Spec.Placement)
+		w.Named, w.Unmatched = namesIn(f.Namespace.Spec.Placement), bySelector(f.Namespace.Spec.Placement)
+	}
+	if w.Cascade && placement.Clusters != nil {
+		w.Listed = append([]string{}, namesIn(placement)...)
 	}
 	return w
+}
+
+func bySelector(placement federated.Placement) bool {
+	return placement.Clusters == nil && placement.ClusterSelector != nil
 }
 
 func namesIn(placement federated.Placement) (names []string) {

@@ -1,0 +1,62 @@
+package decide
+
+import (
+	"slices"
+
+	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/internal/core/workload"
+)
+
+// preserves reports whether the copies are to outlive the hub object.
+func (f *Facts) preserves(phase Phase) bool {
+	w, recorded := &f.Workload, &f.Binding.Spec
+	switch {
+	case phase == Deleted && f.Object != nil && f.Object.HeldByDialect:
+		return w.Preserve // the object itself says so, and can be edited for as long as it waits
+	case w.Preserve, f.Promised, slices.ContainsFunc(f.Users, func(u User) bool { return u.Preserve }):
+		return true
+	case !recorded.PreserveResourcesOnDeletion:
+		return false
+
+	// An earlier promise stands until somebody withdraws it.
+	case phase == Deleted, f.Object.Terminating, len(recorded.RequiredBy) > 0:
+		return true
+	case w.Policy == nil:
+		return w.Freeze != nil
+	}
+	objectEdited := recorded.Resource.Digest != f.Object.Digest
+	return !objectEdited && !edited(recorded.Policy, w.Policy)
+}
+
+// edited reports whether now is a later version of the same policy.
+func edited(then, now *work.PolicyReference) bool {
+	return then != nil && then.Kind == now.Kind && then.Name == now.Name && now.Generation > then.Generation
+}
+
+// releases reports whether a copy that leaves is to stay in its cluster, without muster's marks.
+func (f *Facts) releases(d *Decision, cause work.RemovalCause) bool {
+	if cause == work.ByPreservingDeletion {
+		return true
+	}
+	// A dependency stays with the preserved copies that used it.
+	freeze, users := f.Workload.Freeze, f.users()
+	onlyADependency := freeze.Unwanted() && !freeze.Bars() && len(d.Desired.Holders) == 0
+	usersReleased := len(users) == 0 || slices.ContainsFunc(f.Users, func(u User) bool { return u.Deleted && u.Preserve })
+	return cause != work.ByPrune && d.Spec.PreserveResourcesOnDeletion && onlyADependency && usersReleased
+}
+
+// prunes reports whether implied removals may take data. A dependency needs the word of all its users.
+func (f *Facts) prunes() bool {
+	w, recorded := &f.Workload, &f.Binding.Spec
+	if w.Freeze == nil || w.Freeze.Cause != workload.Unselected {
+		return w.PruneRetained
+	}
+	if len(recorded.Clusters) > 0 {
+		return false // its own policy placed these, and is gone
+	}
+	// The last user's word outlasts it, since that is when the dependency leaves.
+	if len(f.Users) == 0 {
+		return recorded.PruneRetained
+	}
+	return !slices.ContainsFunc(f.Users, func(u User) bool { return !u.PruneRetained })
+}

@@ -1,0 +1,89 @@
+package admission
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apiserver/pkg/admission"
+
+	"muster.dev/muster/api/karmada/policy"
+	"muster.dev/muster/api/kubefed"
+	"muster.dev/muster/api/kubefed/scheduling"
+	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/delivery"
+	"muster.dev/muster/internal/engine/dialect"
+	"muster.dev/muster/internal/engine/forecast"
+)
+
+// previewLimit is the longest that a write waits to be told what it removes.
+const previewLimit = 2 * time.Second
+
+// Preview returns the copies that an edit would take out of use.
+type Preview func(context.Context, dialect.Edit) (forecast.Removals, error)
+
+// warnings says what a write would remove. object is nil for a deletion, and old for a creation. It never refuses the write.
+func (preview Preview) warnings(ctx context.Context, request admission.Attributes, object, old *unstructured.Unstructured) []string {
+	if preview == nil || request.GetSubresource() != "" || !mayRemove(request, object, old) {
+		return nil
+	}
+	edit := dialect.Edit{Resource: request.GetResource().GroupResource(), Kind: request.GetKind(), Namespace: request.GetNamespace()}
+	if object != nil {
+		edit.Name, edit.JSON = object.GetName(), delivery.Encode(object)
+	} else {
+		edit.Name = old.GetName()
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, previewLimit)
+	defer cancel()
+	// A user's script can take a while to notice that time is up.
+	answer := make(chan []string, 1)
+	go func() {
+		removals, err := preview(ctx, edit)
+		if err != nil {
+			answer <- unchecked(err)
+		} else {
+			answer <- removals.Warnings()
+		}
+	}()
+	select {
+	case warnings := <-answer:
+		return warnings
+	case <-ctx.Done():
+		return unchecked(ctx.Err())
+	}
+}
+
+func unchecked(err error) []string {
+	why := err.Error()
+	if errors.Is(err, context.DeadlineExceeded) {
+		why = fmt.Sprint("that takes more than ", previewLimit)
+	}
+	return []string{forecast.WarningPrefix + "was not checked for copies that it deletes (" + why + "); `muster plan` lists them"}
+}
+
+// mayRemove reports whether a write is of a sort that can move copies.
+func mayRemove(request admission.Attributes, object, old *unstructured.Unstructured) bool {
+	resource, kind := request.GetResource(), request.GetKind().Kind
+	places := resource.Group == policy.GroupVersion.Group || resource == scheduling.Preferences
+	registers, federates := slices.Contains(registrations, resource), strings.HasPrefix(kind, kubefed.KindPrefix) && kind != "FederatedTypeConfig"
+	switch {
+	case object == nil:
+		return places // deleting a federated object says what it does, and deleting a member deletes nothing
+	case old == nil:
+		return places || kind == kubefed.KindPrefix+"Namespace"
+	case !places && !registers && !federates:
+		return false
+	}
+	changed := func(annotation string) bool {
+		return object.GetAnnotations()[annotation] != old.GetAnnotations()[annotation]
+	}
+	return !equality.Semantic.DeepEqual(object.Object["spec"], old.Object["spec"]) || changed(muster.PruneRetainedAnnotation) ||
+		registers && !maps.Equal(object.GetLabels(), old.GetLabels())
+}

@@ -77,9 +77,9 @@ func RunsPods(object *unstructured.Unstructured, selector labels.Selector) bool 
 	return selector != nil || kindOf(object) == cronJob || kindOf(object) == barePod
 }
 
-// Inconclusive reports whether a copy can be in trouble that neither its status nor a pod's restart or end would show.
+// Inconclusive reports whether every change to a copy calls for a look, since news of its pods would not lead to one in time.
 func Inconclusive(object *unstructured.Unstructured) bool {
-	return kindOf(object) == cronJob || wantsNoNodes(object)
+	return kindOf(object) == cronJob || kindOf(object) == barePod || wantsNoNodes(object)
 }
 
 // EditedAt returns when the pod template's writer last changed an object, or zero if that is unknown.

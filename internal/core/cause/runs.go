@@ -107,7 +107,7 @@ func (c *inquiry) amongRuns() {
 			retrying = cmp.Or(retrying, trouble)
 		}
 	}
-	c.found.LastFailure = cmp.Or(found, s.pastRun(), retrying)
+	c.found.LastFailure = cmp.Or(found, s.pastRun(), retrying, s.vanishedRun())
 	c.found.Verdict = cmp.Or(c.found.LastFailure.Verdict, overdue, s.olderRevisionFailed())
 	c.found.Overrules = c.found.Found()
 }
@@ -171,6 +171,20 @@ func (s *schedule) pastRun() work.Failure {
 		past.State, past.Reason = muster.Degraded, lastRunFailed
 	}
 	return past
+}
+
+// vanishedRun is for a run that did not succeed and whose Job is gone. The status shows that only until the next run starts.
+func (s *schedule) vanishedRun() work.Failure {
+	keepsNoFailures := s.Spec.FailedJobsHistoryLimit != nil && *s.Spec.FailedJobsHistoryLimit == 0
+	// A Job that expires at once may be gone before its success is recorded.
+	conclusive := (keepsNoFailures || !s.succeeded.IsZero()) && s.Spec.JobTemplate.Spec.TTLSecondsAfterFinished == nil
+	current := s.Generation <= 1 || s.scheduled.After(s.EditedAt)
+	kept := slices.ContainsFunc(s.evidence.jobsByOwner[s.UID], func(run *batchv1.Job) bool { return !run.CreationTimestamp.Time.Before(s.scheduled) })
+	if !conclusive || !current || kept || len(s.Status.Active) > 0 || !s.succeeded.Before(s.scheduled) {
+		return work.Failure{}
+	}
+	verdict := muster.Degraded.Because(lastRunFailed, "the run of %s did not succeed", s.scheduled.UTC().Format(time.RFC3339))
+	return failure(verdict, "", s.scheduled, 0)
 }
 
 // olderRevisionFailed clears a CronJob whose status blames it for a run of a template that has been replaced since.

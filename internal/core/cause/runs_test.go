@@ -47,6 +47,10 @@ var schedules = map[string]example{
 		object: justScheduled, well: true, past: failedBefore, jobs: []string{run("q", "<<58>>", "app:2", runFailed), run("r", "<00>", "app:2", runComplete)},
 	},
 	"a failed run whose Job is gone": {object: justScheduled, well: true, past: failedBefore, want: "Degraded LastRunFailed: it failed"},
+	"one that was gone before any look": {
+		object: aCronJob("* * * * *", "lastScheduleTime: <00>, lastSuccessfulTime: <<59>>"),
+		want:   "Degraded LastRunFailed: the run of 2026-01-01T12:00:00Z did not succeed",
+	},
 	"a success whose Job is gone": {
 		object: aCronJob("* * * * *", "lastScheduleTime: <00>, lastSuccessfulTime: <10>"), well: true, past: failedBefore,
 		jobs: []string{run("q", "<<58>>", "app:2", runFailed)},

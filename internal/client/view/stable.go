@@ -28,7 +28,8 @@ func marksOf(s *Snapshot) map[string]mark {
 	for i := range s.Workloads {
 		w := &s.Workloads[i]
 		for _, c := range w.Copies {
-			marks[fmt.Sprint(w.APIVersion, w.Kind, "/", w.Namespace, "/", w.Name, "/", c.Cluster)] = mark{w.Generation, w.healthySince, c.Restarts}
+			name := fmt.Sprint(w.APIVersion, w.Kind, "/", w.Namespace, "/", w.Name, "/", c.Cluster)
+			marks[name] = mark{w.Generation, w.healthySince, c.Restarts}
 		}
 	}
 	return marks

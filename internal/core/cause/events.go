@@ -75,7 +75,8 @@ func wordsOf(event *corev1.Event) string {
 
 // What differs from one attempt to create a pod or a Job to the next: its name, and how much of a quota is in use.
 var (
-	attempt   = regexp.MustCompile(`^(Error creating( job)?: |(?i:create) (Pod|Claim) .*? failed error: )?((pods|Pod|jobs.batch|Job.batch) "[^"]*" is (forbidden|invalid): )?`)
+	attempt = regexp.MustCompile(`^(Error creating( job)?: |(?i:create) (Pod|Claim) .*? failed error: )?` +
+		`((pods|Pod|jobs.batch|Job.batch) "[^"]*" is (forbidden|invalid): )?`)
 	quotaUsed = regexp.MustCompile(`, used: \S+,`)
 )
 

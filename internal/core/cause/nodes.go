@@ -36,9 +36,8 @@ func (c *inquiry) onLostNode(pod *corev1.Pod) bool {
 	case pod.Status.Reason == nodeLost:
 		return true
 	case ready != nil && ready.Status == corev1.ConditionFalse && isTrue(pod, corev1.ContainersReady):
-		return ready.Reason != "ReadinessGatesNotReady" && !slices.ContainsFunc(pod.Spec.ReadinessGates, func(gate corev1.PodReadinessGate) bool {
-			return !isTrue(pod, gate.ConditionType)
-		})
+		unmet := func(gate corev1.PodReadinessGate) bool { return !isTrue(pod, gate.ConditionType) }
+		return ready.Reason != "ReadinessGatesNotReady" && !slices.ContainsFunc(pod.Spec.ReadinessGates, unmet)
 	}
 	// A pod that was not ready before shows it only when it is evicted for the node's taint, and does not go.
 	disrupted := conditionOf(pod, corev1.DisruptionTarget)
@@ -63,7 +62,8 @@ func (c *inquiry) lostNode() muster.Verdict {
 	switch {
 	case c.kind == statefulSet || c.text("spec", "strategy", "type") == string(appsv1.RecreateDeploymentStrategyType) && len(c.current) == 0:
 		return muster.Degraded.Because(nodeLost,
-			"node %s is not ready, so pod %s is stuck Terminating and is not replaced until the node returns or is deleted", pod.Spec.NodeName, pod.Name)
+			"node %s is not ready, so pod %s is stuck Terminating and is not replaced until the node returns or is deleted",
+			pod.Spec.NodeName, pod.Name)
 	case slices.ContainsFunc(c.current, noRoom):
 		return muster.Degraded.Because(nodeLost,
 			"node %s is not ready: pod %s is stuck Terminating, and its replacement cannot be scheduled", pod.Spec.NodeName, pod.Name)
@@ -131,8 +131,9 @@ func (c *inquiry) isLost(node *corev1.Node) bool {
 // wouldRun reports whether a DaemonSet's pod belongs on a node, but for the taints that Kubernetes itself sets.
 func wouldRun(pod *corev1.Pod, node *corev1.Node) bool {
 	matches, _ := nodeaffinity.GetRequiredNodeAffinity(pod).Match(node)
-	_, untolerated := scheduling.FindMatchingUntoleratedTaint(klog.Background(), node.Spec.Taints, pod.Spec.Tolerations, func(taint *corev1.Taint) bool {
+	bars := func(taint *corev1.Taint) bool {
 		return taint.Effect != corev1.TaintEffectPreferNoSchedule && !strings.HasPrefix(taint.Key, "node.kubernetes.io/")
-	}, false)
+	}
+	_, untolerated := scheduling.FindMatchingUntoleratedTaint(klog.Background(), node.Spec.Taints, pod.Spec.Tolerations, bars, false)
 	return matches && !untolerated
 }

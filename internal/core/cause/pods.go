@@ -135,7 +135,8 @@ func (c *inquiry) blockedUpdate() muster.Verdict {
 	}
 	for _, pod := range c.outdated {
 		if c.podFault(pod).State == muster.Degraded {
-			return muster.Progressing.Because("UpdateBlocked", "pod %s of an older revision is failing, and the update waits for it: delete that pod", pod.Name)
+			return muster.Progressing.Because("UpdateBlocked",
+				"pod %s of an older revision is failing, and the update waits for it: delete that pod", pod.Name)
 		}
 	}
 	return muster.Verdict{}

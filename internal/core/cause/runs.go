@@ -179,7 +179,9 @@ func (s *schedule) vanishedRun() work.Failure {
 	// A Job that expires at once may be gone before its success is recorded.
 	conclusive := (keepsNoFailures || !s.succeeded.IsZero()) && s.Spec.JobTemplate.Spec.TTLSecondsAfterFinished == nil
 	current := s.Generation <= 1 || s.scheduled.After(s.EditedAt)
-	kept := slices.ContainsFunc(s.evidence.jobsByOwner[s.UID], func(run *batchv1.Job) bool { return !run.CreationTimestamp.Time.Before(s.scheduled) })
+	kept := slices.ContainsFunc(s.evidence.jobsByOwner[s.UID], func(run *batchv1.Job) bool {
+		return !run.CreationTimestamp.Time.Before(s.scheduled)
+	})
 	if !conclusive || !current || kept || len(s.Status.Active) > 0 || !s.succeeded.Before(s.scheduled) {
 		return work.Failure{}
 	}

@@ -84,6 +84,7 @@ func (c *inquiry) makingRoom() bool {
 	patience := step + time.Duration(c.count("spec", "minReadySeconds"))*time.Second
 	return c.terminating || len(c.outdated) > 0 && slices.ContainsFunc(c.current, func(pod *corev1.Pod) bool {
 		ready := conditionOf(pod, corev1.PodReady)
-		return pod.Spec.NodeName != "" && (ready == nil || ready.Status != corev1.ConditionTrue || c.now.Sub(ready.LastTransitionTime.Time) < patience)
+		starting := !isTrue(pod, corev1.PodReady) || c.now.Sub(ready.LastTransitionTime.Time) < patience
+		return pod.Spec.NodeName != "" && starting
 	})
 }

@@ -175,7 +175,8 @@ func podsReadable(stored *metav1.Condition, forbidden []string) *metav1.Conditio
 	}
 	condition := &metav1.Condition{
 		Type: cluster.ConditionPodsReadable, Status: metav1.ConditionFalse, Reason: "Forbidden", LastTransitionTime: metav1.Now().Rfc3339Copy(),
-		Message: fmt.Sprintf("the hub's credential may not list %s there, so %s; grant it list and watch", strings.Join(forbidden, " or "), effect),
+		Message: fmt.Sprintf("the hub's credential may not list %s there, so %s; grant it list and watch",
+			strings.Join(forbidden, " or "), effect),
 	}
 	if stored != nil {
 		condition.LastTransitionTime = stored.LastTransitionTime

@@ -121,6 +121,9 @@ var deaths = map[string]example{
 		object: aStatefulSet, well: true, pods: []string{serving("web-0", "<41>")}, want: evicts,
 		events: []string{evictionOf("web-0", "x", "20"), evictionOf("web-0", "y", "40")},
 	},
+	"its counters have yet to miss one": {
+		object: aStatefulSet, well: true, events: []string{evictionOf("web-0", "x", "20"), evictionOf("web-0", "y", "49")}, want: evicts,
+	},
 	"those of its older revision": {
 		object: aStatefulSet, well: true, pods: []string{serving("web-0", "<45>")}, editedAt: now.Add(-20 * time.Second),
 		events: []string{evictionOf("web-0", "x", "05"), evictionOf("web-0", "y", "25")},

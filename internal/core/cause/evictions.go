@@ -146,7 +146,8 @@ func (c *inquiry) endingsInEvents() []ending {
 	mayBeReplacement := func(pod *corev1.Pod) bool {
 		return c.now.Sub(pod.CreationTimestamp.Time) < longestLoop && pod.CreationTimestamp.Sub(since) > shortestRecovery
 	}
-	if c.Well && !slices.ContainsFunc(c.current, mayBeReplacement) {
+	// The copy's counters are a moment behind its pods, so it can read well between one pod and the next.
+	if c.Well && int64(len(c.current)) >= c.wanted() && !slices.ContainsFunc(c.current, mayBeReplacement) {
 		return nil
 	}
 	events := slices.DeleteFunc(slices.Clone(c.evidence.endings[c.ask(barePod).Namespace]), func(event *corev1.Event) bool {

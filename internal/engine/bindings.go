@@ -26,9 +26,9 @@ type bindings struct {
 func (b *bindings) watch(h *hubcache.Hub, changed func(mirror.Change[work.ResourceBinding])) {
 	b.client = h.JSON
 	options := mirror.Options[work.ResourceBinding]{Resource: work.ResourceBindings, Changed: changed, Digest: digestBinding}
-	hubcache.Follow(h, &b.namespaced, options)
+	hubcache.StartMirror(h, &b.namespaced, options)
 	options.Resource = work.ClusterResourceBindings
-	hubcache.Follow(h, &b.clusterScoped, options)
+	hubcache.StartMirror(h, &b.clusterScoped, options)
 }
 
 func digestBinding(answer json.RawMessage) (*work.ResourceBinding, error) {

@@ -133,15 +133,15 @@ func (e *engine) watchHub(ctx context.Context, clients hubcache.Clients) (err er
 	}
 	e.bindings.watch(e.hub, e.bindingChanged)
 	e.rollouts.watch(e.hub, e.wakeWhere)
-	hubcache.Follow(e.hub, &e.namespaces, mirror.Options[corev1.Namespace]{Resource: corev1.SchemeGroupVersion.WithResource("namespaces")})
-	hubcache.Follow(e.hub, &e.settings, mirror.Options[corev1.ConfigMap]{
+	hubcache.StartMirror(e.hub, &e.namespaces, mirror.Options[corev1.Namespace]{Resource: corev1.SchemeGroupVersion.WithResource("namespaces")})
+	hubcache.StartMirror(e.hub, &e.settings, mirror.Options[corev1.ConfigMap]{
 		Resource:      corev1.SchemeGroupVersion.WithResource("configmaps"),
 		Namespaces:    []string{muster.SystemNamespace},
 		FieldSelector: "metadata.name=" + muster.HubConfigMap,
 		Changed:       e.settingsChanged,
 	})
 	for _, d := range e.dialects {
-		d.Follow(dialect.Host{Hub: e.hub, Fleet: e.fleet, Wake: e.policyChanged, Binding: e.bindings.of})
+		d.StartWatches(dialect.Host{Hub: e.hub, Fleet: e.fleet, Wake: e.policyChanged, Binding: e.bindings.of})
 	}
 	return e.hub.WaitForSync(ctx)
 }

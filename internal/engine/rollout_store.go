@@ -28,7 +28,7 @@ type rollouts struct {
 
 func (r *rollouts) watch(h *hubcache.Hub, wakeWhere func(func(*interest) bool)) {
 	r.client = h.JSON
-	hubcache.Follow(h, &r.policies, mirror.Options[rollout.Policy]{
+	hubcache.StartMirror(h, &r.policies, mirror.Options[rollout.Policy]{
 		Resource: muster.RolloutPolicies,
 		Digest:   rollout.ReadPolicy,
 		Changed: func(change mirror.Change[rollout.Policy]) {
@@ -45,8 +45,8 @@ func (r *rollouts) watch(h *hubcache.Hub, wakeWhere func(func(*interest) bool)) 
 			Digest: func(answer json.RawMessage) (*rollout.Stored, error) { return rollout.ReadStored(resource, answer) },
 		}
 	}
-	hubcache.Follow(h, &r.controllerRevisions, stored(rollout.ControllerRevisions))
-	hubcache.Follow(h, &r.secrets, stored(rollout.Secrets))
+	hubcache.StartMirror(h, &r.controllerRevisions, stored(rollout.ControllerRevisions))
+	hubcache.StartMirror(h, &r.secrets, stored(rollout.Secrets))
 }
 
 func (r *rollouts) policyFor(subject rollout.Subject) *rollout.Policy {

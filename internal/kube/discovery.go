@@ -27,8 +27,8 @@ func (d Discovery) Undiscovered() []schema.GroupVersion {
 }
 
 // Discover asks a server for its types, for a caller that can do without a group that is broken. Running out of time is an error.
-func Discover(ctx context.Context, client *discovery.DiscoveryClient, last Types) (Types, error) {
-	found, err := DiscoverGroups(ctx, client, last)
+func Discover(ctx context.Context, client *discovery.DiscoveryClient) (Types, error) {
+	found, err := DiscoverGroups(ctx, client, nil)
 	if err == nil && len(found.Failed) > 0 {
 		err = ctx.Err()
 	}

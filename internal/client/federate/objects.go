@@ -41,7 +41,7 @@ func (c *Cluster) Get(ctx context.Context, of kubefed.APIResource, namespace, na
 
 // Contents returns what users put in a namespace, but for the types named in skip as plural, plural.group or group.
 func (c *Cluster) Contents(ctx context.Context, namespace string, skip []string) ([]Original, error) {
-	served, err := kube.Discover(ctx, c.discovery, nil)
+	served, err := kube.Discover(ctx, c.discovery)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +99,7 @@ func (c *Cluster) FederatedTypes(ctx context.Context) (map[string]kubefed.APIRes
 
 // servedFederatedTypes goes by names, for a user who may not read the configs.
 func (c *Cluster) servedFederatedTypes(ctx context.Context) (map[string]kubefed.APIResource, error) {
-	served, err := kube.Discover(ctx, c.discovery, nil)
+	served, err := kube.Discover(ctx, c.discovery)
 	enabled := map[string]kubefed.APIResource{}
 	for kind, versions := range served {
 		if own := served[kubefed.TypesGroupVersion.WithKind(kubefed.KindPrefix+kind.Kind).GroupKind()]; len(own) > 0 {

@@ -120,7 +120,7 @@ func (c *Cluster) Enable(ctx context.Context, wanted *kubefed.FederatedTypeConfi
 			return false, fmt.Errorf("the FederatedTypeConfig %s is stored, but does not run: %s", config.Name, config.Status.Message)
 		}
 		// kubectl finds the type only once discovery lists it, which is a moment after it is served.
-		served, _ := kube.Discover(ctx, c.discovery, nil)
+		served, _ := kube.Discover(ctx, c.discovery)
 		_, listed := served.Find(config.Spec.FederatedType.GroupVersionKind())
 		return listed, nil
 	})

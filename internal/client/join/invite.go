@@ -79,7 +79,7 @@ func Invite(ctx context.Context, o InviteOptions) (invitation Invitation, err er
 	}
 
 	invitation.Name, invitation.Expires = o.Name, time.Now().Add(o.TTL).UTC().Truncate(time.Second)
-	token, secret, err := gateway.NewEnrolment(member, invitation.Expires)
+	token, secret, err := gateway.NewEnrollment(member, invitation.Expires)
 	if err != nil {
 		return invitation, err
 	}

@@ -99,7 +99,7 @@ func within[T any](ctx context.Context, o Options, use func(context.Context, *se
 	if s.clients, err = hubcache.Dial(o.Hub); err != nil {
 		return nil, err
 	}
-	types, err := kube.Discover(ctx, s.clients.Typed.DiscoveryClient, nil)
+	types, err := kube.Discover(ctx, s.clients.Typed.DiscoveryClient)
 	if err != nil {
 		return nil, fmt.Errorf("reach the hub: %w", err)
 	}

@@ -40,7 +40,7 @@ func (w *world) readRollouts(ctx context.Context) error {
 	// Those for the whole hub count even when only one namespace is read.
 	for _, namespaces := range [][]string{nil, {muster.SystemNamespace}} {
 		var policies *mirror.Mirror[rollout.Policy]
-		hubcache.Follow(w.hub, &policies, mirror.Options[rollout.Policy]{Resource: muster.RolloutPolicies, Namespaces: namespaces, Digest: rollout.ReadPolicy})
+		hubcache.StartMirror(w.hub, &policies, mirror.Options[rollout.Policy]{Resource: muster.RolloutPolicies, Namespaces: namespaces, Digest: rollout.ReadPolicy})
 		if err := w.hub.WaitForSync(ctx); err != nil {
 			return err
 		}

@@ -60,7 +60,7 @@ func openWorld(ctx context.Context, o Options, lists *lists, documents []*docume
 		return nil, err
 	}
 	for _, d := range w.dialects {
-		d.Follow(dialect.Host{
+		d.StartWatches(dialect.Host{
 			Hub: w.hub, Fleet: w.fleet, Wake: func(...workload.Key) {},
 			Binding: func(key workload.Key) *work.ResourceBinding { return w.bindings[key] },
 		})
@@ -91,7 +91,7 @@ func (w *world) readBindings(ctx context.Context) error {
 	w.bindings = map[workload.Key]*work.ResourceBinding{}
 	for _, resource := range resources {
 		var bindings *mirror.Mirror[work.ResourceBinding]
-		hubcache.Follow(w.hub, &bindings, mirror.Options[work.ResourceBinding]{Resource: resource})
+		hubcache.StartMirror(w.hub, &bindings, mirror.Options[work.ResourceBinding]{Resource: resource})
 		if err := w.hub.WaitForSync(ctx); err != nil {
 			return err
 		}

@@ -149,7 +149,7 @@ func (r *run) advance(ctx context.Context, w *view.Workload, tasks []*task) {
 		case now == unnamed && t.asked && time.Since(t.since) >= eventDelay:
 			unnamedTasks = append(unnamedTasks, t)
 		default:
-			r.follow(t, why)
+			r.noteState(t, why)
 		}
 	}
 	if len(due) > 0 {
@@ -185,8 +185,8 @@ func (r *run) ask(ctx context.Context, bindings kube.Resource, b *work.ResourceB
 	}
 }
 
-// follow notes how a copy stands that needs no request.
-func (r *run) follow(t *task, why string) {
+// noteState notes how a copy stands that needs no request.
+func (r *run) noteState(t *task, why string) {
 	switch t.standing {
 	case unnamed:
 		if t.Outcome, t.Detail = Gone, "muster no longer holds it"; !t.asked {

@@ -21,8 +21,8 @@ import (
 type Dialect interface {
 	// Definitions are the CRDs to install before anything else.
 	Definitions() ([]*apiextensionsv1.CustomResourceDefinition, error)
-	// Follow starts the dialect's mirrors with hubcache.Follow. It writes nothing.
-	Follow(Host)
+	// StartWatches starts the dialect's mirrors with hubcache.StartMirror. It writes nothing.
+	StartWatches(Host)
 	// Run does the dialect's own writing until ctx ends. It starts once the mirrors are in sync, and only in the leader.
 	Run(ctx context.Context)
 

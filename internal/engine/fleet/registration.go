@@ -20,9 +20,9 @@ type Registration struct {
 	Created time.Time
 	Endpoint
 	// Stored is the status as the object has it, from which a restarted hub picks up.
-	Stored Standing
+	Stored MemberStatus
 	// Report writes a status to the object, unless it has that status already.
-	Report func(context.Context, Standing) error
+	Report func(context.Context, MemberStatus) error
 }
 
 // Endpoint says how to reach a member.
@@ -38,8 +38,8 @@ type Endpoint struct {
 	Agent *Agent
 }
 
-// Standing is a member's status, in the terms that both dialects share.
-type Standing struct {
+// MemberStatus is a member's status, in the terms that both dialects share.
+type MemberStatus struct {
 	// Ready is the condition, without a generation. Its type is empty while the object has none.
 	Ready metav1.Condition
 	// PodsReadable is nil unless the member forbids a read that copies are judged by.
@@ -51,6 +51,6 @@ type Standing struct {
 }
 
 // Unreachable reports whether a member that is not ready gave no answer at all.
-func (s Standing) Unreachable() bool {
+func (s MemberStatus) Unreachable() bool {
 	return s.Ready.Reason == "ConnectionRefused" || s.Ready.Reason == "NoAnswer" || s.Ready.Reason == "Unreachable"
 }

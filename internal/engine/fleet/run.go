@@ -62,17 +62,17 @@ func (f *Fleet) reconcile(ctx context.Context, name string) error {
 		return errs // the member's news will bring it here again
 	}
 
-	standing := standingOf(m)
+	status := statusOf(m)
 	if m.Status.Capacity == nil && f.wantsCapacity.Load() {
-		standing.Nodes, standing.Resources = m.holder.Stored.Nodes, m.holder.Stored.Resources
+		status.Nodes, status.Resources = m.holder.Stored.Nodes, m.holder.Stored.Resources
 	}
-	if err := m.holder.Report(ctx, standing); err != nil {
+	if err := m.holder.Report(ctx, status); err != nil {
 		return errors.Join(errs, err)
 	}
-	ready, was := standing.Ready, m.holder.Stored.Ready
+	ready, was := status.Ready, m.holder.Stored.Ready
 	switch {
 	case m.Status.Ready && was.Status != metav1.ConditionTrue:
-		slog.Info("member is ready", "cluster", name, "version", standing.KubernetesVersion)
+		slog.Info("member is ready", "cluster", name, "version", status.KubernetesVersion)
 	case !m.Status.Ready && was.Reason != ready.Reason:
 		slog.Warn("member is not ready", "cluster", name, "reason", ready.Reason, "message", ready.Message)
 	}
@@ -109,42 +109,42 @@ func (f *Fleet) reportClashes(ctx context.Context, name string) error {
 	var errs error
 	for _, loser := range losers {
 		message := fmt.Sprintf("an older %s has the name %s; delete one of the two", kinds[0], name)
-		errs = errors.Join(errs, loser.Report(ctx, Standing{Ready: readyCondition(loser.Stored.Ready, false, muster.ReasonNameClash, message)}))
+		errs = errors.Join(errs, loser.Report(ctx, MemberStatus{Ready: readyCondition(loser.Stored.Ready, false, muster.ReasonNameClash, message)}))
 	}
 	return errs
 }
 
-// standingOf is a member's status. What a silent member cannot say stays as it was stored.
-func standingOf(m *Member) Standing {
+// statusOf is a member's status. What a silent member cannot say stays as it was stored.
+func statusOf(m *Member) MemberStatus {
 	stored := m.holder.Stored
-	standing := Standing{Facts: stored.Facts}
-	standing.LastSeen = nil
+	status := MemberStatus{Facts: stored.Facts}
+	status.LastSeen = nil
 	if silence := m.Status.Silence; silence == nil {
-		standing.Ready = readyCondition(stored.Ready, true, "ClusterReady", "it answers, and accepts the hub's credential")
+		status.Ready = readyCondition(stored.Ready, true, "ClusterReady", "it answers, and accepts the hub's credential")
 	} else {
-		standing.Ready = readyCondition(stored.Ready, false, silence.Reason, silence.Message)
+		status.Ready = readyCondition(stored.Ready, false, silence.Reason, silence.Message)
 		if !m.LastSeen.IsZero() {
-			standing.LastSeen = &metav1.Time{Time: m.LastSeen}
+			status.LastSeen = &metav1.Time{Time: m.LastSeen}
 		}
 	}
-	standing.PodsReadable = podsReadable(stored.PodsReadable, m.Status.Forbidden)
+	status.PodsReadable = podsReadable(stored.PodsReadable, m.Status.Forbidden)
 	if m.Status.Types != nil {
-		standing.KubernetesVersion, standing.APIEnablements = m.Status.Version, enablements(m.Status.Types)
-		standing.Undiscovered = nil
+		status.KubernetesVersion, status.APIEnablements = m.Status.Version, enablements(m.Status.Types)
+		status.Undiscovered = nil
 		for _, failed := range m.Status.Undiscovered {
-			standing.Undiscovered = append(standing.Undiscovered, failed.String())
+			status.Undiscovered = append(status.Undiscovered, failed.String())
 		}
 	}
 	if capacity := m.Status.Capacity; capacity != nil {
-		standing.Nodes, standing.Resources = &capacity.Nodes, &capacity.Resources
+		status.Nodes, status.Resources = &capacity.Nodes, &capacity.Resources
 	}
 	if names, known := m.Link.Unclaimed(); known && len(names) == 0 {
-		standing.Unclaimed = nil
+		status.Unclaimed = nil
 	} else if known {
 		const examples = 20
-		standing.Unclaimed = &cluster.Unclaimed{Count: int32(len(names)), Examples: names[:min(len(names), examples)]}
+		status.Unclaimed = &cluster.Unclaimed{Count: int32(len(names)), Examples: names[:min(len(names), examples)]}
 	}
-	return standing
+	return status
 }
 
 func readyCondition(stored metav1.Condition, ready bool, reason, message string) metav1.Condition {

@@ -13,7 +13,7 @@ import (
 )
 
 // Stored is the status that the member's registration has on the hub, for those who do not connect to the member.
-func (m *Member) Stored() Standing { return m.holder.Stored }
+func (m *Member) Stored() MemberStatus { return m.holder.Stored }
 
 // Config returns the hub's own way to the member, for a caller who may read its credential.
 func (m *Member) Config(ctx context.Context, clients hubcache.Clients) (*rest.Config, error) {

@@ -80,7 +80,7 @@ func (h *Hub) watchDefinitions() {
 		}
 		return d
 	}
-	Follow(h, &h.crds, mirror.Options[Definition]{Resource: CRDs, Digest: digestDefinition, Changed: func(change mirror.Change[Definition]) {
+	StartMirror(h, &h.crds, mirror.Options[Definition]{Resource: CRDs, Digest: digestDefinition, Changed: func(change mirror.Change[Definition]) {
 		if old, now := inForce(change.Old), inForce(change.New); old != now && (old == nil || now == nil || old.generation != now.generation) {
 			h.definitionChanged(old, now)
 		}

@@ -113,8 +113,8 @@ func discoverOnce(ctx context.Context, clients Clients) (kube.Types, error) {
 	return found.Types, err
 }
 
-// Follow starts a mirror of the hub that WaitForSync waits for. It is stored in *into before any callback runs.
-func Follow[T any](h *Hub, into **mirror.Mirror[T], options mirror.Options[T]) {
+// StartMirror starts a mirror of the hub that WaitForSync waits for. It is stored in *into before any callback runs.
+func StartMirror[T any](h *Hub, into **mirror.Mirror[T], options mirror.Options[T]) {
 	options.Heartbeat = Heartbeat
 	m := mirror.New(options)
 	*into = m
@@ -124,7 +124,7 @@ func Follow[T any](h *Hub, into **mirror.Mirror[T], options mirror.Options[T]) {
 	h.mu.Unlock()
 }
 
-// WaitForSync returns once every mirror that was started with Follow has read all there is.
+// WaitForSync returns once every mirror that was started with StartMirror has read all there is.
 func (h *Hub) WaitForSync(ctx context.Context) error {
 	for {
 		h.mu.Lock()

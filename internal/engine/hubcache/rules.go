@@ -27,7 +27,7 @@ func (h *Hub) watchRules() {
 
 func watchRules[T any](h *Hub, resource schema.GroupVersionResource, compile func(*T) (*kinds.Rule, error)) {
 	var rules *mirror.Mirror[kinds.Rule]
-	Follow(h, &rules, mirror.Options[kinds.Rule]{
+	StartMirror(h, &rules, mirror.Options[kinds.Rule]{
 		Resource: resource,
 		Digest: func(answer json.RawMessage) (*kinds.Rule, error) {
 			object, err := kube.Decode[T](answer, nil)

@@ -23,8 +23,8 @@ type autoscalers struct {
 	targets map[workload.Key]int
 }
 
-// followAutoscalers starts the watch at first use: a member that holds nothing scalable needs none.
-func (s *session) followAutoscalers() *autoscalers {
+// watchAutoscalers starts the watch at first use: a member that holds nothing scalable needs none.
+func (s *session) watchAutoscalers() *autoscalers {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.autoscalers != nil {
@@ -78,7 +78,7 @@ func (s *session) announce(key workload.Key) {
 }
 
 func (s *session) autoscaled(slot Slot) bool {
-	a := s.followAutoscalers()
+	a := s.watchAutoscalers()
 	a.mu.RLock()
 	defer a.mu.RUnlock()
 	return a.targets[workload.Key{GroupKind: slot.GroupKind(), Namespace: slot.Namespace, Name: slot.Name}] > 0
@@ -87,7 +87,7 @@ func (s *session) autoscaled(slot Slot) bool {
 // knowsAutoscalers waits a moment for their list, since a write before it could undo an autoscaler's choice.
 // A member that does not show them is taken to have none.
 func (s *session) knowsAutoscalers(ctx context.Context) bool {
-	a := s.followAutoscalers()
+	a := s.watchAutoscalers()
 	if err := a.mirror.Health().Err; apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
 		return true
 	}

@@ -78,7 +78,7 @@ func (s *session) watchPods(namespace string) {
 
 func (s *session) keepWatchingPods(namespace string) {
 	for wait := time.Duration(0); pause(s.ctx, wait, nil); {
-		err := s.followPods(namespace)
+		err := s.streamPods(namespace)
 		slog.Debug("cannot watch pods", "cluster", s.member.name, "error", err)
 		s.pods.change(func() {
 			delete(s.pods.unbroken, namespace)
@@ -91,8 +91,8 @@ func (s *session) keepWatchingPods(namespace string) {
 	}
 }
 
-// followPods watches from the present on, until the watch breaks.
-func (s *session) followPods(namespace string) error {
+// streamPods watches from the present on, until the watch breaks.
+func (s *session) streamPods(namespace string) error {
 	ctx, cancel := context.WithTimeout(s.ctx, writeTimeout)
 	defer cancel()
 	// No pod has that name, so this only asks for the resource version.

@@ -48,7 +48,7 @@ func (r *Reader) types(ctx context.Context) (kube.Types, error) {
 	if clients == nil {
 		return nil, errStarting
 	}
-	return kube.Discover(ctx, clients.Typed.DiscoveryClient, nil)
+	return kube.Discover(ctx, clients.Typed.DiscoveryClient)
 }
 
 // binding returns a workload's binding, or nil.

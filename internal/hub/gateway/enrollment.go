@@ -47,8 +47,8 @@ const (
 	errUnknownCertificate refusal = "the certificate is not one for this member, whose Cluster may have been deleted or enrolled anew; `muster enroll` gives a new token"
 )
 
-// NewEnrolment returns a token for a Cluster, and the Secret that makes it valid until it expires.
-func NewEnrolment(member metav1.Object, expires time.Time) (token string, secret *corev1.Secret, err error) {
+// NewEnrollment returns a token for a Cluster, and the Secret that makes it valid until it expires.
+func NewEnrollment(member metav1.Object, expires time.Time) (token string, secret *corev1.Secret, err error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
 		return "", nil, err

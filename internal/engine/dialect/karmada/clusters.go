@@ -19,7 +19,7 @@ import (
 )
 
 func (d *Dialect) watchClusters() {
-	hubcache.Follow(d.Hub, &d.clusters, mirror.Options[cluster.Cluster]{
+	hubcache.StartMirror(d.Hub, &d.clusters, mirror.Options[cluster.Cluster]{
 		Resource: cluster.Clusters,
 		Changed: func(change mirror.Change[cluster.Cluster]) {
 			d.Fleet.Register("Cluster", change.Name.Name, d.registration(change.New))
@@ -43,8 +43,8 @@ func (d *Dialect) registration(c *cluster.Cluster) *fleet.Registration {
 			Address: spec.APIEndpoint, Insecure: spec.InsecureSkipTLSVerification,
 			ProxyURL: spec.ProxyURL, ProxyHeader: spec.ProxyHeader,
 		},
-		Stored: fleet.Standing{Facts: c.Status.Facts, Nodes: c.Status.NodeSummary, Resources: c.Status.ResourceSummary},
-		Report: func(ctx context.Context, standing fleet.Standing) error { return d.report(ctx, *c, standing) },
+		Stored: fleet.MemberStatus{Facts: c.Status.Facts, Nodes: c.Status.NodeSummary, Resources: c.Status.ResourceSummary},
+		Report: func(ctx context.Context, member fleet.MemberStatus) error { return d.report(ctx, *c, member) },
 	}
 	if len(r.Taints) == 0 {
 		r.Taints = nil
@@ -70,9 +70,9 @@ func isReadinessTaint(taint corev1.Taint) bool {
 }
 
 // report writes a Cluster's status, and the taint that Karmada gives a member that is not ready.
-func (d *Dialect) report(ctx context.Context, c cluster.Cluster, standing fleet.Standing) error {
+func (d *Dialect) report(ctx context.Context, c cluster.Cluster, member fleet.MemberStatus) error {
 	resource := d.Hub.JSON.Resource(cluster.Clusters, "")
-	if taints := taintsFor(c.Spec.Taints, standing); !wire.Equal(taints, c.Spec.Taints) && len(taints)+len(c.Spec.Taints) > 0 {
+	if taints := taintsFor(c.Spec.Taints, member); !wire.Equal(taints, c.Spec.Taints) && len(taints)+len(c.Spec.Taints) > 0 {
 		patch := map[string]any{"metadata": map[string]any{"resourceVersion": c.ResourceVersion}, "spec": map[string]any{"taints": taints}}
 		patched, err := kube.Decode[cluster.Cluster](resource.Patch(ctx, c.Name, types.MergePatchType, patch))
 		if err != nil {
@@ -81,11 +81,11 @@ func (d *Dialect) report(ctx context.Context, c cluster.Cluster, standing fleet.
 		c = *patched
 	}
 
-	status := cluster.Status{Conditions: slices.Clone(c.Status.Conditions), Facts: standing.Facts, NodeSummary: standing.Nodes, ResourceSummary: standing.Resources}
-	standing.Ready.ObservedGeneration = c.Generation
-	meta.SetStatusCondition(&status.Conditions, standing.Ready)
-	if standing.PodsReadable != nil {
-		meta.SetStatusCondition(&status.Conditions, *standing.PodsReadable)
+	status := cluster.Status{Conditions: slices.Clone(c.Status.Conditions), Facts: member.Facts, NodeSummary: member.Nodes, ResourceSummary: member.Resources}
+	member.Ready.ObservedGeneration = c.Generation
+	meta.SetStatusCondition(&status.Conditions, member.Ready)
+	if member.PodsReadable != nil {
+		meta.SetStatusCondition(&status.Conditions, *member.PodsReadable)
 	} else {
 		meta.RemoveStatusCondition(&status.Conditions, cluster.ConditionPodsReadable)
 	}
@@ -97,12 +97,12 @@ func (d *Dialect) report(ctx context.Context, c cluster.Cluster, standing fleet.
 	return err
 }
 
-func taintsFor(stored []corev1.Taint, standing fleet.Standing) []corev1.Taint {
-	wanted := corev1.Taint{Key: cluster.TaintNotReady, Effect: corev1.TaintEffectNoSchedule, TimeAdded: &standing.Ready.LastTransitionTime}
-	if standing.Unreachable() {
+func taintsFor(stored []corev1.Taint, member fleet.MemberStatus) []corev1.Taint {
+	wanted := corev1.Taint{Key: cluster.TaintNotReady, Effect: corev1.TaintEffectNoSchedule, TimeAdded: &member.Ready.LastTransitionTime}
+	if member.Unreachable() {
 		wanted.Key = cluster.TaintUnreachable
 	}
-	ready := standing.Ready.Status == metav1.ConditionTrue
+	ready := member.Ready.Status == metav1.ConditionTrue
 	taints := slices.DeleteFunc(slices.Clone(stored), func(t corev1.Taint) bool { return isReadinessTaint(t) && (ready || t.Key != wanted.Key) })
 	if !ready && !slices.ContainsFunc(taints, isReadinessTaint) {
 		taints = append(taints, wanted)

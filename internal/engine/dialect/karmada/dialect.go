@@ -20,7 +20,7 @@ import (
 	"muster.dev/muster/internal/kube/mirror"
 )
 
-// Dialect implements dialect.Dialect. Its zero value is ready to Follow.
+// Dialect implements dialect.Dialect. Its zero value is ready for StartWatches.
 type Dialect struct {
 	dialect.Host
 
@@ -39,8 +39,8 @@ func (*Dialect) Definitions() ([]*apiextensionsv1.CustomResourceDefinition, erro
 	return hubcache.Generated(cluster.GroupVersion.Group, policy.GroupVersion.Group, config.GroupVersion.Group, apps.GroupVersion.Group)
 }
 
-// Follow implements dialect.Dialect.
-func (d *Dialect) Follow(host dialect.Host) {
+// StartWatches implements dialect.Dialect.
+func (d *Dialect) StartWatches(host dialect.Host) {
 	d.Host = host
 	d.watchClusters()
 	d.watchPolicies()

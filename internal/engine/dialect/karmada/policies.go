@@ -39,9 +39,9 @@ func watchScoped[Object, T any](h *hubcache.Hub, into *scoped[T], namespaced, cl
 		},
 		Changed: func(change mirror.Change[T]) { changed(change.Old, change.New) },
 	}
-	hubcache.Follow(h, &into.namespaced, options)
+	hubcache.StartMirror(h, &into.namespaced, options)
 	options.Resource = clusterWide
-	hubcache.Follow(h, &into.clusterWide, options)
+	hubcache.StartMirror(h, &into.clusterWide, options)
 }
 
 func (d *Dialect) watchPolicies() {

@@ -30,7 +30,7 @@ func keyOf(ref apps.ObjectReference) workload.Key {
 
 func (r *rebalancers) watch(host dialect.Host) {
 	r.host = host
-	hubcache.Follow(host.Hub, &r.all, mirror.Options[apps.WorkloadRebalancer]{
+	hubcache.StartMirror(host.Hub, &r.all, mirror.Options[apps.WorkloadRebalancer]{
 		Resource: apps.WorkloadRebalancers,
 		Changed: func(change mirror.Change[apps.WorkloadRebalancer]) {
 			if change.New != nil && !finished(change.New) {

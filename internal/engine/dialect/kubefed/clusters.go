@@ -17,7 +17,7 @@ import (
 )
 
 func (d *Dialect) watchClusters() {
-	hubcache.Follow(d.Hub, &d.clusters, mirror.Options[kubefed.KubeFedCluster]{
+	hubcache.StartMirror(d.Hub, &d.clusters, mirror.Options[kubefed.KubeFedCluster]{
 		Resource: kubefed.Clusters, Namespaces: inSystem,
 		Changed: func(change mirror.Change[kubefed.KubeFedCluster]) {
 			d.Fleet.Register("KubeFedCluster", change.Name.Name, d.registration(change.New))
@@ -29,7 +29,7 @@ func (d *Dialect) registration(c *kubefed.KubeFedCluster) *fleet.Registration {
 	if c == nil {
 		return nil
 	}
-	stored := fleet.Standing{Facts: c.Status.Facts, Ready: standard(kubefed.FindCondition(c.Status.Conditions, cluster.ConditionReady))}
+	stored := fleet.MemberStatus{Facts: c.Status.Facts, Ready: standard(kubefed.FindCondition(c.Status.Conditions, cluster.ConditionReady))}
 	if readable := kubefed.FindCondition(c.Status.Conditions, cluster.ConditionPodsReadable); readable.Type != "" {
 		stored.PodsReadable = new(standard(readable))
 	}
@@ -43,7 +43,7 @@ func (d *Dialect) registration(c *kubefed.KubeFedCluster) *fleet.Registration {
 			Insecure: slices.Contains(c.Spec.DisabledTLSValidations, kubefed.AllTLSValidations),
 		},
 		Stored: stored,
-		Report: func(ctx context.Context, standing fleet.Standing) error { return d.report(ctx, *c, standing) },
+		Report: func(ctx context.Context, member fleet.MemberStatus) error { return d.report(ctx, *c, member) },
 	}
 }
 
@@ -52,18 +52,18 @@ func standard(c kubefed.Condition) metav1.Condition {
 }
 
 // report writes a KubeFedCluster's status. As in KubeFed, a member that gives no answer is also Offline.
-func (d *Dialect) report(ctx context.Context, c kubefed.KubeFedCluster, standing fleet.Standing) error {
+func (d *Dialect) report(ctx context.Context, c kubefed.KubeFedCluster, member fleet.MemberStatus) error {
 	ready := kubefed.Condition{
-		Type: cluster.ConditionReady, Status: standing.Ready.Status, Reason: standing.Ready.Reason, Message: standing.Ready.Message,
-		ObservedGeneration: c.Generation, LastTransitionTime: standing.Ready.LastTransitionTime,
+		Type: cluster.ConditionReady, Status: member.Ready.Status, Reason: member.Ready.Reason, Message: member.Ready.Message,
+		ObservedGeneration: c.Generation, LastTransitionTime: member.Ready.LastTransitionTime,
 	}
-	status := kubefed.ClusterStatus{Conditions: []kubefed.Condition{ready}, Facts: standing.Facts, Region: c.Status.Region, Zones: c.Status.Zones}
-	if standing.Unreachable() {
+	status := kubefed.ClusterStatus{Conditions: []kubefed.Condition{ready}, Facts: member.Facts, Region: c.Status.Region, Zones: c.Status.Zones}
+	if member.Unreachable() {
 		offline := ready
 		offline.Type, offline.Status = "Offline", metav1.ConditionTrue
 		status.Conditions = append(status.Conditions, offline)
 	}
-	if readable := standing.PodsReadable; readable != nil {
+	if readable := member.PodsReadable; readable != nil {
 		status.Conditions = append(status.Conditions, kubefed.Condition{
 			Type: readable.Type, Status: readable.Status, Reason: readable.Reason, Message: readable.Message,
 			LastTransitionTime: readable.LastTransitionTime,

@@ -26,7 +26,7 @@ var (
 	inSystem      = []string{kubefed.SystemNamespace}
 )
 
-// Dialect implements dialect.Dialect. Its zero value is ready to Follow.
+// Dialect implements dialect.Dialect. Its zero value is ready for StartWatches.
 type Dialect struct {
 	dialect.Host
 
@@ -45,16 +45,16 @@ func (*Dialect) Definitions() ([]*apiextensionsv1.CustomResourceDefinition, erro
 	return hubcache.Generated(kubefed.CoreGroupVersion.Group, scheduling.GroupVersion.Group)
 }
 
-// Follow implements dialect.Dialect.
-func (d *Dialect) Follow(host dialect.Host) {
+// StartWatches implements dialect.Dialect.
+func (d *Dialect) StartWatches(host dialect.Host) {
 	d.Host, d.typesChanged = host, make(chan struct{}, 1)
 	d.watchClusters()
 	d.watchTypes()
-	hubcache.Follow(d.Hub, &d.configs, mirror.Options[kubefed.KubeFedConfig]{
+	hubcache.StartMirror(d.Hub, &d.configs, mirror.Options[kubefed.KubeFedConfig]{
 		Resource: kubefed.Configs, Namespaces: inSystem,
 		Changed: func(mirror.Change[kubefed.KubeFedConfig]) { d.wakeIn("", func(workload.Key) bool { return true }) },
 	})
-	hubcache.Follow(d.Hub, &d.preferences, mirror.Options[scheduling.ReplicaSchedulingPreference]{
+	hubcache.StartMirror(d.Hub, &d.preferences, mirror.Options[scheduling.ReplicaSchedulingPreference]{
 		Resource: scheduling.Preferences,
 		Changed: func(change mirror.Change[scheduling.ReplicaSchedulingPreference]) {
 			d.wakeIn(change.Name.Namespace, func(key workload.Key) bool { return key.Name == change.Name.Name })

@@ -51,7 +51,7 @@ func newTypeConfig(stored *kubefed.FederatedTypeConfig) *typeConfig {
 func (c *typeConfig) kind() schema.GroupVersionKind { return c.Spec.FederatedType.GroupVersionKind() }
 
 func (d *Dialect) watchTypes() {
-	hubcache.Follow(d.Hub, &d.types, mirror.Options[typeConfig]{
+	hubcache.StartMirror(d.Hub, &d.types, mirror.Options[typeConfig]{
 		Resource: kubefed.TypeConfigs, Namespaces: inSystem,
 		Digest: func(answer json.RawMessage) (*typeConfig, error) {
 			stored, err := kube.Decode[kubefed.FederatedTypeConfig](answer, nil)

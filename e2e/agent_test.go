@@ -32,7 +32,7 @@ import (
 
 func TestAgent(t *testing.T) {
 	fleet := harness.Shared(t)
-	dir, address, target := t.TempDir(), "127.0.0.1:"+freePort(t), configOf(t, fleet, sandbox.Hub).Host
+	dir, address, target := t.TempDir(), "127.0.0.1:"+harness.FreePort(t), configOf(t, fleet, sandbox.Hub).Host
 	go func() {
 		if err := sandbox.ServeLink(t.Context(), dir, address, target, func() {}); err != nil && t.Context().Err() == nil {
 			t.Error(err)
@@ -97,7 +97,7 @@ func TestAgentRenewsAndFollowsTheLeader(t *testing.T) {
 // TestProxyURL gives a Push member an address at which nothing listens, and a proxy that knows the real one.
 func TestProxyURL(t *testing.T) {
 	fleet, ctx := harness.Shared(t), t.Context()
-	east, advertised := strings.TrimPrefix(configOf(t, fleet, "east").Host, "https://"), "127.0.0.1:"+freePort(t)
+	east, advertised := strings.TrimPrefix(configOf(t, fleet, "east").Host, "https://"), "127.0.0.1:"+harness.FreePort(t)
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodConnect || r.Host != advertised || r.Header.Get("X-Pass") != "open" {
 			w.WriteHeader(http.StatusProxyAuthRequired)

@@ -1,4 +1,4 @@
-package e2e
+package compat
 
 import (
 	"os"
@@ -11,7 +11,7 @@ import (
 )
 
 func TestCustomResources(t *testing.T) {
-	runWithFiles(t, "testdata/custom/type_rule.txtar", "../examples/custom-resource")
+	runWithFiles(t, "testdata/custom/type_rule.txtar", "../../examples/custom-resource")
 }
 
 func TestClusterAPI(t *testing.T) {

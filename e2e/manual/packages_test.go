@@ -1,4 +1,4 @@
-package e2e
+package manual
 
 import (
 	"os"
@@ -15,16 +15,20 @@ func TestChart(t *testing.T) {
 	if _, err := exec.LookPath("helm"); err != nil {
 		t.Skip("helm is not on the PATH")
 	}
-	chart, err := filepath.Abs("../deploy/chart")
-	succeed(t, err)
+	chart, err := filepath.Abs("../../deploy/chart")
+	if err != nil {
+		t.Fatal(err)
+	}
 	harness.Shared(t).RunAlone(t, "testdata/chart", "CHART="+chart)
 }
 
 // With --help, muster parses its flags and runs nothing.
 func TestPackagedCommandLinesParse(t *testing.T) {
 	for file, pattern := range map[string]string{"systemd/muster.service": `(?m)^ExecStart=\S+ (.*) \$MUSTER_FLAGS$`, "Dockerfile": `(?m)^CMD \[(.*)\]$`} {
-		text, err := os.ReadFile(filepath.Join("../deploy", file))
-		succeed(t, err)
+		text, err := os.ReadFile(filepath.Join("../../deploy", file))
+		if err != nil {
+			t.Fatal(err)
+		}
 		line := regexp.MustCompile(pattern).FindSubmatch(text)
 		if line == nil {
 			t.Fatalf("%s has no line like %#q", file, pattern)

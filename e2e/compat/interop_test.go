@@ -1,4 +1,4 @@
-package e2e
+package compat
 
 import (
 	"context"
@@ -7,8 +7,6 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
-	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -43,7 +41,7 @@ func startStockCluster(t *testing.T) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	client, peer, port := freePort(t), freePort(t), freePort(t)
+	client, peer, port := harness.FreePort(t), harness.FreePort(t), harness.FreePort(t)
 	config := clientcmdapi.Config{
 		CurrentContext: "stock",
 		Contexts:       map[string]*clientcmdapi.Context{"stock": {Cluster: "stock", AuthInfo: "admin"}},
@@ -101,14 +99,4 @@ func run(t *testing.T, dir, program string, args ...string) {
 			t.Logf("%s:\n%s", program, text[max(0, len(text)-2000):])
 		}
 	})
-}
-
-func freePort(t *testing.T) string {
-	t.Helper()
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
 }

@@ -1,4 +1,4 @@
-package e2e
+package manual
 
 import (
 	"fmt"
@@ -59,13 +59,13 @@ func TestDocs(t *testing.T) {
 	}
 	walk, err := os.ReadFile("testdata/docs/walk.txtar")
 	must(err)
-	checkout, err := filepath.Abs("..")
+	checkout, err := filepath.Abs("../..")
 	must(err)
-	pages, err := filepath.Glob("../docs/*.md")
+	pages, err := filepath.Glob("../../docs/*.md")
 	must(err)
 
 	dir := t.TempDir()
-	for _, page := range append(pages, "../README.md") {
+	for _, page := range append(pages, "../../README.md") {
 		text, err := os.ReadFile(page)
 		must(err)
 		for name, content := range blocks(strings.TrimSuffix(filepath.Base(page), ".md"), string(text)) {

@@ -160,13 +160,12 @@ func Gate(r Removal, e Evidence) Ruling {
 
 // options joins the federated object's options with those of the request that deleted it. Either can ask to orphan.
 func (r Removal) options(hub HubState) (options work.DeleteOptions) {
-	if r.Cause == work.ByDeletion {
-		if r.Options != nil {
-			options = *r.Options
-		}
-		if options.PropagationPolicy == "" || hub.Propagation == metav1.DeletePropagationOrphan {
-			options.PropagationPolicy = hub.Propagation
-		}
+	if r.Cause == work.ByDeletion && r.Options != nil {
+		options = *r.Options
+	}
+	// The request's option also holds for a copy that was already leaving for another cause.
+	if options.PropagationPolicy == "" || hub.Propagation == metav1.DeletePropagationOrphan {
+		options.PropagationPolicy = hub.Propagation
 	}
 	options.PropagationPolicy = cmp.Or(options.PropagationPolicy, metav1.DeletePropagationBackground)
 	return options

@@ -120,7 +120,8 @@ func (s *State) addCopies(in Input, renderer *renderer, freeze *workload.Freeze)
 	for _, name := range in.RequiredIn {
 		if c := Find(in.Fleet, name); c != nil && !c.Evacuating && (!barred || slices.Contains(in.Previous.RequiredIn, name)) {
 			s.RequiredIn = append(s.RequiredIn, name)
-			if _, placed := holders[name]; !placed {
+			// Also where its own policy drains it: the workloads that need it wait until it is a target.
+			if !holders[name].Target {
 				holders[name] = placement.Holder{Cluster: name, Target: true}
 			}
 		}

@@ -156,6 +156,10 @@ func (f *Facts) baseSpec(phase Phase, previous *work.ResourceBinding) work.Spec 
 		if f.Object != nil {
 			spec.DeleteOptions = w.DeleteOptions
 		}
+		if f.Object != nil && f.Object.UID == recorded.Resource.UID {
+			// A restart may have lost the record of an edit that the members got, and a copy newer than its binding is left.
+			spec.Resource.Generation = max(spec.Resource.Generation, f.Object.Generation)
+		}
 		return spec
 	}
 
@@ -183,6 +187,12 @@ func (d *Decision) place(f *Facts) []desired.Copy {
 		in.Copies = nil
 	}
 	d.Desired = desired.For(in)
+	if f.recreated() && len(d.Desired.Placed.GracefulEvictionTasks) > 0 {
+		// The copies that would drain are the deleted object's. They go at once, and the new object is not written over them.
+		in.Previous.Placed = d.Desired.Placed
+		in.Previous.GracefulEvictionTasks = nil
+		d.Desired = desired.For(in)
+	}
 	d.Spec.Replicas, d.Spec.Placed, d.Spec.RequiredIn = d.Desired.Replicas, d.Desired.Placed, d.Desired.RequiredIn
 	d.Verdict, d.Unscheduled = d.Desired.Verdict, d.Desired.Refusal
 	if freeze := f.Workload.Freeze; freeze != nil && len(d.Spec.RequiredIn) == 0 {
@@ -246,7 +256,9 @@ func (d *Decision) RecordFirst(stored *work.ResourceBinding) bool {
 	named := recorded.Named()
 	return slices.ContainsFunc(d.Actions, func(a Action) bool {
 		_, found := slices.BinarySearch(named, a.Cluster)
-		return !found
+		// A request that a crash left standing would delete the copy, data and all, the next time that it is merely not wanted.
+		withdrawn := requested(recorded, a.Cluster) != work.Implied && requested(&d.Spec, a.Cluster) == work.Implied
+		return !found || withdrawn
 	})
 }
 

@@ -76,21 +76,26 @@ func (f *Facts) removal(d *Decision, cluster string) Action {
 
 // cause says who wants the copy in a member removed.
 func (f *Facts) cause(d *Decision, member *workload.Cluster) work.RemovalCause {
-	requested := work.Implied
-	if at := slices.IndexFunc(d.Spec.RemovalRequests, func(r work.RemovalRequest) bool { return r.Cluster == member.Name }); at >= 0 {
-		requested = d.Spec.RemovalRequests[at].Cause
-	}
+	request := requested(&d.Spec, member.Name)
 	switch {
-	case d.Phase == Deleted && d.Spec.PreserveResourcesOnDeletion, requested == work.ByPreservingDeletion:
+	case d.Phase == Deleted && d.Spec.PreserveResourcesOnDeletion, request == work.ByPreservingDeletion:
 		return work.ByPreservingDeletion
 	case d.Phase == Deleted:
 		return work.ByDeletion
 	case member.Evacuating:
 		return work.ByEvacuation
-	case d.Spec.PruneRetained && (requested == work.Implied || requested == work.ByPurge):
+	case d.Spec.PruneRetained && (request == work.Implied || request == work.ByPurge):
 		return work.ByPolicy
 	}
-	return requested
+	return request
+}
+
+// requested returns the cause of the removal that a binding records for a cluster, or Implied.
+func requested(spec *work.Spec, cluster string) work.RemovalCause {
+	if at := slices.IndexFunc(spec.RemovalRequests, func(r work.RemovalRequest) bool { return r.Cluster == cluster }); at >= 0 {
+		return spec.RemovalRequests[at].Cause
+	}
+	return work.Implied
 }
 
 // suspension says why a copy may not be removed just now, if there is a reason.

@@ -72,7 +72,7 @@ func (e *engine) recreateBinding(ctx context.Context, s snapshot) (res result, e
 		return res, err
 	}
 	carried := *s.stored
-	carried.ObjectMeta = metav1.ObjectMeta{Namespace: carried.Namespace, Name: carried.Name}
+	carried.ObjectMeta = metav1.ObjectMeta{Namespace: carried.Namespace, Name: carried.Name, Annotations: carried.Annotations}
 	s.memo.carried = &carried
 	res.requeue(0)
 	return res, nil

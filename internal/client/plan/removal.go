@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"cmp"
+
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/internal/core/binding"
 	"muster.dev/muster/internal/core/decide"
@@ -22,7 +24,7 @@ func (c change) withdraw(result *Copy, action *decide.Action) {
 	case action.Verb == decide.Release:
 		result.Action, result.After, result.Note = Release, nil, action.Message
 	default:
-		result.Action, result.After, result.MayBeSpared, result.Note = Delete, nil, removal.MaySpare(), caveat(removal)
+		result.Action, result.After, result.MayBeSpared, result.Note = Delete, nil, removal.MaySpare(), cmp.Or(action.Message, caveat(removal))
 	}
 }
 
@@ -48,7 +50,7 @@ func caveat(removal decide.Removal) string {
 	switch lookups := removal.Lookups(); {
 	case lookups.Contents:
 		return "unless it holds other objects"
-	case removal.Cascade:
+	case removal.TakesContents():
 		return "with everything in it"
 	case lookups.Users && lookups.Claims:
 		return "unless it is in use or owns a claim"

@@ -65,10 +65,15 @@ type Lookups struct{ Contents, Users, Claims bool }
 func (r Removal) Lookups() Lookups {
 	container := r.Kind == NamespaceKind || r.Kind == DefinitionKind
 	return Lookups{
-		Contents: container && (!r.Cascade || !r.takesData()) && r.Cause != work.ByPreservingDeletion,
+		Contents: container && !r.TakesContents() && r.Cause != work.ByPreservingDeletion,
 		Users:    !r.asked() && !r.runsPods() && !container,
 		Claims:   !r.takesData() && r.Kind != schema.GroupKind{Kind: "Pod"}, // a pod's own claims are scratch space
 	}
+}
+
+// TakesContents reports whether a namespace goes with all that it holds, whoever made it.
+func (r Removal) TakesContents() bool {
+	return r.Cascade && r.takesData() && r.Cause != work.ByPreservingDeletion
 }
 
 // MaySpare reports whether what the gate finds in the member could keep the copy there.

@@ -101,7 +101,29 @@ func (w *World) Decide(ctx context.Context, keys []workload.Key) (map[workload.K
 		r.decide(o)
 		r.declare(o)
 	}
+	r.followNamespaces()
 	return r.outcomes, ctx.Err()
+}
+
+// followNamespaces has the copies that would be spared go after all, where their whole namespace is deleted.
+func (r *run) followNamespaces() {
+	type place struct{ cluster, namespace string }
+	deleted := map[place]decide.Removal{}
+	for _, o := range r.outcomes {
+		for _, action := range o.Final.Actions {
+			if action.Verb == decide.Delete && action.Removal.TakesContents() {
+				deleted[place{action.Cluster, o.Key.Name}] = decide.Removal{Cause: action.Removal.Cause}
+			}
+		}
+	}
+	for _, o := range r.outcomes {
+		for i, action := range o.Final.Actions {
+			removal, goes := deleted[place{action.Cluster, o.Key.Namespace}]
+			if goes && action.Copy == nil && !action.Removal.Cascade {
+				o.Final.Actions[i] = decide.Action{Cluster: action.Cluster, Verb: decide.Delete, Message: "with its namespace", Removal: removal}
+			}
+		}
+	}
 }
 
 // outcome returns nil for a workload whose object cannot be seen, though it may exist.

@@ -17,6 +17,8 @@ type Removals struct {
 	Deleted, Retained map[string]int
 	// MaySpare is true when the gate may yet keep some of those to be deleted.
 	MaySpare bool
+	// WholeNamespace is true when one of them is a namespace that goes with all that it holds.
+	WholeNamespace bool
 }
 
 // RemovalsOf counts the removals that the bindings do not show yet.
@@ -33,6 +35,7 @@ func RemovalsOf(outcomes map[workload.Key]*Outcome) Removals {
 			case action.Verb == decide.Delete && action.Retained == nil:
 				r.Deleted[action.Cluster]++
 				r.MaySpare = r.MaySpare || action.Removal.MaySpare()
+				r.WholeNamespace = r.WholeNamespace || action.Removal.TakesContents()
 			case action.Verb == decide.Retain && !retained:
 				r.Retained[action.Cluster]++
 			}
@@ -57,7 +60,9 @@ const WarningPrefix = "this change "
 func (r Removals) Warnings() (warnings []string) {
 	if len(r.Deleted) > 0 {
 		warning := WarningPrefix + "deletes " + tally(r.Deleted)
-		if r.MaySpare {
+		if r.WholeNamespace {
+			warning += ", with everything else in the namespace there"
+		} else if r.MaySpare {
 			warning += ", except any that are in use or hold data"
 		}
 		warnings = append(warnings, warning+"; `muster plan` lists them")

@@ -276,8 +276,8 @@ spec:
                     for, until it is gone or wanted again.
                   properties:
                     cause:
-                      description: Cause is Deletion, PreservingDeletion, Prune, Placement
-                        or Purge.
+                      description: Cause is Deletion, PreservingDeletion, Prune, Placement,
+                        Purge or Takeover.
                       type: string
                     cluster:
                       type: string
@@ -370,7 +370,8 @@ spec:
                       description: Message is the reason for a person to read.
                       type: string
                     reason:
-                      description: Reason is HoldsData, InUse, PurgeNever or VersionNotServed.
+                      description: Reason is HoldsData, InUse, PurgeNever, Preserved
+                        or VersionNotServed.
                       type: string
                     usedBy:
                       description: UsedBy is the binding of the copy that uses this

@@ -25,6 +25,8 @@ const (
 	ByPlacement RemovalCause = "Placement"
 	// ByPurge is a failover with purgeMode Directly. It asks for the workload, and never for its claims.
 	ByPurge RemovalCause = "Purge"
+	// ByTakeover means that a policy which does not preserve copies has taken over from one that did. It asks for nothing.
+	ByTakeover RemovalCause = "Takeover"
 	// ByPolicy means that the policy wants data removed too.
 	ByPolicy RemovalCause = "Policy"
 )
@@ -32,7 +34,7 @@ const (
 // RemovalRequest records that a copy's removal was asked for, until it is gone or wanted again.
 type RemovalRequest struct {
 	Cluster string `json:"cluster"`
-	// Cause is Deletion, PreservingDeletion, Prune, Placement or Purge.
+	// Cause is Deletion, PreservingDeletion, Prune, Placement, Purge or Takeover.
 	Cause RemovalCause `json:"cause"`
 }
 
@@ -44,6 +46,8 @@ const (
 	InUse = "InUse"
 	// PurgeNever means that failover was told to leave the copy.
 	PurgeNever = "PurgeNever"
+	// Preserved means that the policy which promised to keep the copy has given way to one that does not want it.
+	Preserved = "Preserved"
 	// VersionNotServed means that the member stopped serving the copy's API version.
 	VersionNotServed = "VersionNotServed"
 )
@@ -51,7 +55,7 @@ const (
 // RetainedCopy is one that an implied removal has spared. It keeps its marks, and is neither updated nor put back.
 type RetainedCopy struct {
 	Cluster string `json:"cluster"`
-	// Reason is HoldsData, InUse, PurgeNever or VersionNotServed.
+	// Reason is HoldsData, InUse, PurgeNever, Preserved or VersionNotServed.
 	Reason string `json:"reason"`
 	// Message is the reason for a person to read.
 	Message string `json:"message,omitempty"`

@@ -45,7 +45,7 @@ var PodKinds = []schema.GroupKind{
 
 // asked reports whether the user asked for this very removal.
 func (r Removal) asked() bool {
-	return r.Cause != work.Implied && r.Cause != work.ByPurge && r.Cause != work.ByPolicy
+	return !slices.Contains([]work.RemovalCause{work.Implied, work.ByTakeover, work.ByPurge, work.ByPolicy}, r.Cause)
 }
 
 // takesData reports whether the removal may lose data of any sort.

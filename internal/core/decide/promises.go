@@ -30,7 +30,17 @@ func (f *Facts) preserves(phase Phase) bool {
 
 // edited reports whether now is a later version of the same policy.
 func edited(then, now *work.PolicyReference) bool {
-	return then != nil && then.Kind == now.Kind && then.Name == now.Name && now.Generation > then.Generation
+	return then != nil && samePolicy(then, now) && now.Generation > then.Generation
+}
+
+func samePolicy(a, b *work.PolicyReference) bool { return a.Kind == b.Kind && a.Name == b.Name }
+
+// inheritsPromise reports whether a policy that makes no promise has just taken over from one that did.
+// Deleting a folder of manifests does that for a moment, and must not move the copies that were to stay.
+func (f *Facts) inheritsPromise(d *Decision) bool {
+	then, now := f.Binding.Spec.Policy, f.Workload.Policy
+	return f.Binding.Spec.PreserveResourcesOnDeletion && d.Spec.PreserveResourcesOnDeletion && !f.Workload.Preserve &&
+		then != nil && now != nil && !samePolicy(then, now)
 }
 
 // releases reports whether a copy that leaves is to stay in its cluster, without muster's marks.

@@ -56,6 +56,8 @@ func (f *Facts) removal(d *Decision, cluster string) Action {
 	// The removal is implied, at least in part.
 	case abandoned:
 		return retain(work.RetainedCopy{Reason: work.PurgeNever, Message: "failover left it, as purgeMode Never says"})
+	case removal.Cause == work.ByTakeover:
+		return retain(work.RetainedCopy{Reason: work.Preserved, Message: "its earlier policy promised to preserve it"})
 	case earlier != nil && earlier.Reason != work.InUse && removal.Cause != work.ByPolicy:
 		return retain(*earlier)
 	case f.Kind.HoldsData() && !removal.takesOwnData():
@@ -124,6 +126,11 @@ func (f *Facts) removalRequests(d *Decision) (requests []work.RemovalRequest) {
 	}
 	for _, cluster := range d.Desired.Purged {
 		causes[cluster] = work.ByPurge
+	}
+	if f.inheritsPromise(d) {
+		for _, target := range recorded.Clusters {
+			causes[target.Name] = work.ByTakeover
+		}
 	}
 	for cluster := range strings.SplitSeq(f.Binding.Annotations[muster.PruneAnnotation], ",") {
 		if cluster = strings.TrimSpace(cluster); recorded.RetainedIn(cluster) != nil {

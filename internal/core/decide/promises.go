@@ -44,15 +44,17 @@ func (f *Facts) inheritsPromise(d *Decision) bool {
 }
 
 // releases reports whether a copy that leaves is to stay in its cluster, without muster's marks.
-func (f *Facts) releases(d *Decision, cause work.RemovalCause) bool {
-	if cause == work.ByPreservingDeletion {
+func (f *Facts) releases(d *Decision, r Removal) bool {
+	if r.Cause == work.ByPreservingDeletion {
 		return true
 	}
 	// A dependency stays with the preserved copies that used it.
 	freeze, users := f.Workload.Freeze, f.users()
-	onlyADependency := freeze.Unwanted() && !freeze.Bars() && len(d.Desired.Holders) == 0
-	usersReleased := len(users) == 0 || slices.ContainsFunc(f.Users, func(u User) bool { return u.Deleted && u.Preserve })
-	return cause != work.ByPrune && d.Spec.PreserveResourcesOnDeletion && onlyADependency && usersReleased
+	onlyADependency := freeze.Unwanted() && !freeze.Bars() && len(d.Desired.Holders) == 0 && !r.runsPods()
+	usersReleased := slices.ContainsFunc(f.Users, func(u User) bool { return u.Deleted && u.Preserve })
+	// Users that have ended leave no trace. An evacuation is asked for, and outweighs that guess.
+	usersReleased = usersReleased || len(users) == 0 && r.Cause != work.ByEvacuation
+	return r.Cause != work.ByPrune && d.Spec.PreserveResourcesOnDeletion && onlyADependency && usersReleased
 }
 
 // prunes reports whether implied removals may take data. A dependency needs the word of all its users.

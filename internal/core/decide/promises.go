@@ -23,6 +23,8 @@ func (f *Facts) preserves(phase Phase) bool {
 		return true
 	case w.Policy == nil:
 		return w.Freeze != nil
+	case recorded.Policy != nil && !samePolicy(recorded.Policy, w.Policy) && !recorded.Resource.Deleted:
+		return true // an edit that shows only now may have been made before the policy went
 	}
 	objectEdited := recorded.Resource.Digest != f.Object.Digest
 	return !objectEdited && !edited(recorded.Policy, w.Policy)

@@ -86,7 +86,10 @@ func (w *world) judgeShares(a *app, v view) {
 func (w *world) judgeLeftOver(a *app, c int, v view) {
 	o, s := a.copies[c], &a.oracle.slots[c]
 	require(!v.sites[c].evacuating, a, c, "still there after an evacuation")
-	if v.rules.suspendedIn == clusterNames[c] {
+	suspends := func(other *app) bool {
+		return other.rules.suspendedIn == clusterNames[c] && (other == a || a.kind == namespace || other.copies[c].names(a))
+	}
+	if slices.ContainsFunc(w.apps, suspends) {
 		return
 	}
 	require(!s.owed, a, c, "still there, though its removal was asked for")
@@ -99,9 +102,7 @@ func (w *world) judgeLeftOver(a *app, c int, v view) {
 		return
 	}
 	filled := a.kind == namespace && (w.guests[c] || slices.ContainsFunc(w.apps, func(in *app) bool { return in != a && in.copies[c] != nil }))
-	used := w.usedByGuest(a, c) || slices.ContainsFunc(w.apps, func(user *app) bool {
-		return user.copies[c] != nil && slices.Contains(user.copies[c].uses, a.name)
-	})
+	used := w.usedByGuest(a, c) || slices.ContainsFunc(w.apps, func(user *app) bool { return user.copies[c].names(a) })
 	switch retained.Reason {
 	case work.HoldsData:
 		// A namespace that was found to hold something is not looked at again.

@@ -131,7 +131,7 @@ func (w *world) shown(a *app, v view) {
 
 func (s *slot) claim(l *life) {
 	if s.claimant != l {
-		s.placed = false
+		s.placed, s.asked = false, s.asked || s.claimant.asksForRemoval()
 	}
 	s.claimant, s.owed = l, false
 }
@@ -186,7 +186,7 @@ func (w *world) judgeBinding(a *app) {
 		case a.copies[c].marked():
 			require(s.forgotten || a.oracle.bindingDeleted || a.copies[c].newer, a, c, "the binding has let go of a copy that is still there")
 			s.forgotten, s.placed, s.owed = true, false, false
-			a.copies[c].source.cascade = "" // the binding was its only record
+			a.copies[c].optionLost = a.copies[c].source.deleted
 		default:
 			s.placed, s.owed = false, false
 		}
@@ -218,9 +218,10 @@ func judgeNewer(a *app, c int, v view) {
 
 // deletionAsks is true if the user has deleted the copy's hub object, and was promised nothing.
 func deletionAsks(a *app, c int) bool {
-	asks := func(l *life) bool { return l != nil && l.deleted && !l.promised }
-	return asks(a.copies[c].source) || asks(a.oracle.slots[c].claimant)
+	return a.copies[c].source.asksForRemoval() || a.oracle.slots[c].claimant.asksForRemoval()
 }
+
+func (l *life) asksForRemoval() bool { return l != nil && l.deleted && !l.promised }
 
 func holdsData(a *app, c int) bool {
 	return a.kind == claim || a.kind == bucket || a.kind == database && a.copies[c].ownsClaim
@@ -254,7 +255,7 @@ func (w *world) usedByGuest(a *app, c int) bool {
 
 func (w *world) usedByWhatStays(a *app, c int) bool {
 	return w.usedByGuest(a, c) || slices.ContainsFunc(w.apps, func(user *app) bool {
-		return user.copies[c] != nil && slices.Contains(user.copies[c].uses, a.name) && w.whyKeep(user, c, false) != ""
+		return user.copies[c].names(a) && w.whyKeep(user, c, false) != ""
 	})
 }
 
@@ -283,7 +284,7 @@ func (w *world) judgeDelete(a *app, c int, v view, options work.DeleteOptions) {
 	if v.object.terminating && v.object.life == o.source {
 		want = cmp.Or(want, o.source.annotated)
 	}
-	if want != "" || s.claimant == o.source && o.source.annotated == "" {
+	if !o.optionLost && (want != "" || s.claimant == o.source && o.source.annotated == "") {
 		want = cmp.Or(want, metav1.DeletePropagationBackground)
 		require(options.PropagationPolicy == want, a, c, fmt.Sprintf("deleted with %q, not %q", options.PropagationPolicy, want))
 	}

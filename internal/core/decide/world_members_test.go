@@ -137,7 +137,7 @@ func (w *world) deliver(a *app, c int, o *order) {
 		present = &memberObject{ownsClaim: a.kind == statefulSet || a.kind == database}
 	}
 	present.source, present.marks, present.manifest, present.ready = o.life, o.source, o.Copy.Manifest, !a.runsPods()
-	present.uses, present.newer = append(present.uses, usesOf(a, present.manifest)...), false
+	present.uses, present.newer, present.optionLost = append(present.uses, usesOf(a, present.manifest)...), false, false
 	a.copies[c], a.engine.orders[c] = present, nil
 }
 
@@ -222,7 +222,7 @@ func (w *world) evidence(a *app, c int, lookups decide.Lookups) decide.Evidence 
 	}
 	for _, other := range w.apps {
 		if other != a && other.copies[c] != nil {
-			add(w.related(other, c), slices.Contains(other.copies[c].uses, a.name))
+			add(w.related(other, c), other.copies[c].names(a))
 		}
 	}
 	if lookups.Claims && a.copies[c].ownsClaim {

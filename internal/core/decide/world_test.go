@@ -127,9 +127,13 @@ type memberObject struct {
 	ownsClaim bool
 	// newer is true once the engine has left it, as newer than its binding.
 	newer bool
+	// optionLost is true if the user has deleted the binding that recorded how its hub object was deleted.
+	optionLost bool
 }
 
 func (o *memberObject) marked() bool { return o != nil && o.source != nil }
+
+func (o *memberObject) names(a *app) bool { return o != nil && slices.Contains(o.uses, a.name) }
 
 // app is a workload: on the hub, in the members, and in the minds of the engine and the oracle.
 type app struct {

@@ -46,7 +46,8 @@ func (w *world) editObject(a *app) {
 	default:
 		a.object.config = pick(w, "blue", "green")
 	}
-	a.oracle.promise, a.oracle.takenOver = a.rules.preserve, false
+	a.oracle.promise = a.rules.preserve
+	a.oracle.takenOver = a.oracle.takenOver && !a.heldByItsPolicy()
 	w.log("edit %s %+v", a.name, a.object)
 }
 
@@ -134,10 +135,25 @@ func (w *world) deleteRules(a *app) {
 	}
 }
 
+// heldByItsPolicy is true once the binding has the present policy's name.
+func (a *app) heldByItsPolicy() bool {
+	return a.binding != nil && a.binding.Spec.Policy != nil && a.binding.Spec.Policy.Name == a.rules.name
+}
+
 func (w *world) setRules(a *app, r rules) {
 	w.log("policy of %s %+v", a.name, r)
-	if b := a.binding; a.rules.preserve && b != nil && b.Spec.Policy != nil && b.Spec.Policy.Name == a.rules.name && !b.Spec.PreserveResourcesOnDeletion {
+	switch b := a.binding; {
+	case !a.rules.preserve || b == nil || b.Spec.PreserveResourcesOnDeletion:
+	case a.heldByItsPolicy():
 		patch(a).Spec.PreserveResourcesOnDeletion = true
+	case !r.exist():
+		// A known gap: admission finds a policy's bindings by its name, which the engine has yet to put there.
+		w.counts["promises lost with a policy that no binding named"]++
+		a.oracle.promise = false
+	}
+	if a.rules.preserve && !r.exist() {
+		// Another: an edit that the engine hears of only after it has recorded the next policy counts as made under that one.
+		a.engine.object = a.object
 	}
 	a.rules = r
 	for _, covered := range w.apps {

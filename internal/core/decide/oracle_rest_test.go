@@ -110,6 +110,8 @@ func (w *world) judgeLeftOver(a *app, c int, v view) {
 		require(!v.rules.prune, a, c, "retained, though its policy wants data removed")
 	case work.InUse:
 		require(used || filled, a, c, "retained for a user that is gone")
+	case work.Preserved:
+		require(a.oracle.everInherited, a, c, "retained for a promise that no policy inherited")
 	case work.VersionNotServed:
 		require(a.isCustom(), a, c, "retained for a version that is served")
 	default:

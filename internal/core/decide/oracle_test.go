@@ -32,6 +32,7 @@ type ledger struct {
 	mayPreserve, mayPrune bool
 	// takenOver is true from when a policy inherits a promise until the object is edited. The engine may miss an edit of that policy.
 	takenOver      bool
+	everInherited  bool
 	bindingDeleted bool
 }
 

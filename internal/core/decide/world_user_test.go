@@ -126,6 +126,7 @@ func (w *world) editRules(a *app) {
 	// A policy that takes over leaves an earlier promise standing until it is edited itself.
 	a.oracle.promise = r.preserve || isNew && a.oracle.promise && !a.federated
 	a.oracle.takenOver = a.oracle.takenOver || isNew && a.oracle.mayPreserve
+	a.oracle.everInherited = a.oracle.everInherited || a.oracle.takenOver
 	w.setRules(a, r)
 }
 

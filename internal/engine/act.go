@@ -56,7 +56,7 @@ func (e *engine) act(s snapshot, d *decide.Decision, lookOnly bool) observed {
 	}
 	if !lookOnly {
 		s.memo.owed.Store(int32(seen.owed(s.priority)))
-		e.dependencies.arrived(s.key, seen.observations, e.wakeAll)
+		e.dependencies.arrived(s.key, seen.observations, e.wakerFor(s.key))
 	}
 	return seen
 }

@@ -62,8 +62,8 @@ func (e *engine) forgetCopies(s snapshot) {
 			m.Link.Forget(slotOf(s, &s.stored.Spec))
 		}
 	}
-	e.dependencies.arrived(s.key, nil, e.wakeAll)
-	e.dependencies.declare(s.bindingID(), nil, e.wakeAll)
+	e.dependencies.arrived(s.key, nil, e.wakerFor(s.key))
+	e.dependencies.declare(s.bindingID(), nil, e.wakerFor(s.key))
 }
 
 // recreateBinding lets go of a binding that someone deleted alone. Its content is stored again, so no copy is touched or forgotten.

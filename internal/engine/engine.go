@@ -4,14 +4,12 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/tools/record"
@@ -85,10 +83,10 @@ func newEngine(ctx context.Context, clients hubcache.Clients, options Options, b
 }
 
 // lead runs the engine until ctx ends. It calls ready once it has read the hub.
-func lead(ctx context.Context, clients hubcache.Clients, options Options, behind *backlog, ready func()) error {
+func lead(ctx context.Context, clients hubcache.Clients, options Options, lease *reportingLease, ready func()) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	e := newEngine(ctx, clients, options, behind)
+	e := newEngine(ctx, clients, options, lease.backlog)
 	e.events = newRecorder(ctx, clients)
 	if options.Agents != nil {
 		e.fleet.UseAgents(options.Agents(ctx, clients))
@@ -107,7 +105,7 @@ func lead(ctx context.Context, clients hubcache.Clients, options Options, behind
 	}
 	// The members connect meanwhile, so that an edit goes out as soon as the hub says that it is ready.
 	e.hub.WaitForObjects(ctx)
-	e.backlog.start()
+	running.Go(func() { lease.confirm(ctx, e.hub) })
 	for range workers {
 		running.Go(func() { e.work(ctx) })
 	}
@@ -141,45 +139,9 @@ func (e *engine) watchHub(ctx context.Context, clients hubcache.Clients) (err er
 		Changed:       e.settingsChanged,
 	})
 	for _, d := range e.dialects {
-		d.StartWatches(dialect.Host{Hub: e.hub, Fleet: e.fleet, Wake: e.policyChanged, Binding: e.bindings.of})
+		d.StartWatches(dialect.Host{Hub: e.hub, Fleet: e.fleet, Wake: e.wakeAll, Binding: e.bindings.of})
 	}
 	return e.hub.WaitForSync(ctx)
-}
-
-func (e *engine) work(ctx context.Context) {
-	for {
-		key, priority, closed := e.queue.GetWithPriority()
-		if closed {
-			return
-		}
-		again, err := e.reconcile(ctx, key, member.Priority(priority))
-		if err == nil {
-			e.queue.Forget(key)
-		} else if ctx.Err() == nil {
-			e.complain(key, err)
-			e.queue.AddWithOpts(priorityqueue.AddOpts{RateLimited: true, Priority: &priority}, key)
-		}
-		if again > 0 {
-			e.queue.AddWithOpts(priorityqueue.AddOpts{After: again, Priority: new(int(member.Routine))}, key)
-		}
-		e.queue.Done(key)
-	}
-}
-
-// errBehind says that the engine's view of the hub lags, which the next try will find mended.
-var errBehind = errors.New("the hub's objects are still being read")
-
-func (e *engine) complain(key workload.Key, err error) {
-	const worthMentioning = 8
-	tries := e.queue.NumRequeues(key)
-	lostRace := errors.Is(err, errBehind) || apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) ||
-		apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause)
-	if !lostRace {
-		metrics.Errors.WithLabelValues("hub").Inc()
-	}
-	if !lostRace && tries == 0 || tries == worthMentioning && !errors.Is(err, errBehind) {
-		slog.Warn("cannot update a workload; trying again", "workload", key.String(), "error", err)
-	}
 }
 
 func (e *engine) dialectOf(kind schema.GroupKind) dialect.Dialect {

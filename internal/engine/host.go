@@ -24,6 +24,10 @@ import (
 
 // HubState implements member.Host. It reads the hub itself: a cache may not show yet what the user has just been promised.
 func (e *engine) HubState(ctx context.Context, id string, source types.UID) (state decide.HubState, err error) {
+	// The decision to delete came from the caches.
+	if err := e.hub.Stale(); err != nil {
+		return state, err
+	}
 	namespace, name := binding.SplitID(id)
 	resource, _ := work.BindingsIn(namespace)
 	b, err := kube.Decode[work.ResourceBinding](e.hub.JSON.Resource(resource, namespace).Get(ctx, name))

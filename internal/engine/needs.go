@@ -23,7 +23,7 @@ func (e *engine) usersOf(s snapshot) []decide.User {
 		objectLabels = s.object.Labels
 	}
 	users, undeclared := e.dependencies.usersOf(s.key, objectLabels, binding.RequiredBy(s.stored), e.bindings.byID)
-	e.wakeAll(undeclared...)
+	e.wakerFor(s.key)(undeclared...)
 	return users
 }
 
@@ -42,8 +42,8 @@ func (e *engine) declareNeeds(s snapshot, d *decide.Decision, waits *waits) resu
 		}
 		u.needs, objects = append(u.needs, n), append(objects, waits.objectsFor(named.Dependency)...)
 	}
-	if e.dependencies.declare(id, u, e.wakeAll) {
-		e.wakeAll(objects...)
+	if e.dependencies.declare(id, u, e.wakerFor(s.key)) {
+		e.wakerFor(s.key)(objects...)
 		if waits.waiting {
 			waits.requeue(0) // one may have arrived before it knew to say so
 		}

@@ -42,7 +42,7 @@ func (p *Previewer) connect(ctx context.Context, clients hubcache.Clients, optio
 	defer p.mu.Unlock()
 	p.open = func() *standby {
 		ctx, stop := context.WithCancel(ctx) //nolint:gosec // its expiry calls it
-		s := &standby{engine: newEngine(ctx, clients, options, &backlog{}), ready: make(chan struct{}), stop: stop}
+		s := &standby{engine: newEngine(ctx, clients, options, newBacklog()), ready: make(chan struct{}), stop: stop}
 		go func() {
 			defer close(s.ready)
 			if s.err = s.engine.watchHub(ctx, clients); s.err == nil {

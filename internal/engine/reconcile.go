@@ -21,6 +21,8 @@ type result struct {
 	statusPending bool
 	// recordedOnly is true when the pass stored its decision, and has left acting on it to the next.
 	recordedOnly bool
+	// bindingCurrent is true when the binding says what the pass found, whatever else has failed.
+	bindingCurrent bool
 	// finished is true when there is nothing left to remember.
 	finished bool
 }
@@ -38,11 +40,12 @@ func (r *result) add(step result) {
 		r.requeue(step.requeueAfter)
 	}
 	r.statusPending = r.statusPending || step.statusPending
+	r.bindingCurrent = r.bindingCurrent || step.bindingCurrent
 	r.finished = r.finished || step.finished
 }
 
-// reconcile looks at a workload, and returns when to look again if nothing else happens.
-func (e *engine) reconcile(ctx context.Context, key workload.Key, priority member.Priority) (time.Duration, error) {
+// reconcile looks at a workload, and again at once if that only recorded a decision.
+func (e *engine) reconcile(ctx context.Context, key workload.Key, priority member.Priority) (result, error) {
 	ctx, cancel := context.WithTimeout(ctx, passTimeout)
 	defer cancel()
 	res, err := e.pass(ctx, key, priority)
@@ -52,14 +55,13 @@ func (e *engine) reconcile(ctx context.Context, key workload.Key, priority membe
 	if res.recordedOnly {
 		res.requeue(0)
 	}
-	return res.requeueAfter, err
+	return res, err
 }
 
 // pass is one look at one workload, with the books kept around it.
 func (e *engine) pass(ctx context.Context, key workload.Key, priority member.Priority) (result, error) {
 	s := snapshot{key: key, now: time.Now(), dialect: e.dialectOf(key.GroupKind), stored: e.bindings.of(key)}
 	if s.dialect == nil {
-		e.backlog.settle(key, s.now)
 		return result{}, nil
 	}
 	s.memo = e.remember(key, s.stored, s.now)
@@ -67,9 +69,6 @@ func (e *engine) pass(ctx context.Context, key workload.Key, priority member.Pri
 
 	res, err := e.run(ctx, s)
 	s.memo.interest.CompareAndSwap(nil, &interest{source: key.GroupKind, wholeFleet: true})
-	if err == nil && !res.statusPending && !res.recordedOnly {
-		e.backlog.settle(key, s.now)
-	}
 	if err == nil && res.finished && e.bindings.of(key) == nil {
 		e.forget(key, s.memo)
 	}

@@ -57,11 +57,17 @@ func (e *engine) report(ctx context.Context, s snapshot, d *decide.Decision, see
 	if !bindingDue {
 		next = nil
 	}
+	// Good news waits while the view of the hub is stale: it may be about what the user no longer wants.
+	if report.State == muster.Healthy && !record && (next != nil || withStatus != nil) && e.hub.Stale() != nil {
+		res.add(result{requeueAfter: renewPeriod, statusPending: true})
+		return res, err
+	}
 
 	written, writeErr := e.write(ctx, s, withStatus, next, report.State == muster.Healthy)
 	if next != nil && written != s.stored {
 		e.afterWrite(s, d, written)
 	}
+	res.bindingCurrent = next == nil || written != s.stored
 	if writeErr != nil {
 		return res, errors.Join(err, writeErr)
 	}

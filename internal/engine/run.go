@@ -88,12 +88,12 @@ func campaign(ctx context.Context, clients hubcache.Clients, options Options, re
 	}
 	electing, stopElecting := context.WithCancel(ctx)
 	defer stopElecting()
-	terms, behind := make(chan context.Context, 1), &backlog{}
-	var lock resourcelock.Interface = datedLock{&resourcelock.LeaseLock{
+	terms, lease := make(chan context.Context, 1), newReportingLease(clients)
+	var lock resourcelock.Interface = &resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: muster.SystemNamespace, Name: muster.EngineLease},
-		Client:     clients.Typed.CoordinationV1(),
+		Client:     lease,
 		LockConfig: resourcelock.ResourceLockConfig{Identity: candidate},
-	}, behind}
+	}
 	if !options.Alone {
 		lock = fence(lock, stopElecting)
 	}
@@ -121,7 +121,7 @@ func campaign(ctx context.Context, clients hubcache.Clients, options Options, re
 	case term := <-terms:
 		metrics.Leader.Set(1)
 		defer metrics.Leader.Set(0)
-		err = lead(term, clients, options, behind, ready)
+		err = lead(term, clients, options, lease, ready)
 		lost := term.Err() != nil
 		stopElecting()
 		<-elected

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
-	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -59,6 +58,7 @@ func (e *engine) wake(key workload.Key, priority member.Priority) {
 	if m := e.memoOf(key); m != nil {
 		priority = max(priority, member.Priority(m.owed.Load()))
 	}
+	e.backlog.add(key)
 	e.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(int(priority))}, key)
 }
 
@@ -74,21 +74,18 @@ func (e *engine) wakeAll(keys ...workload.Key) {
 	}
 }
 
-// policyChanged wakes workloads for a dialect.
-func (e *engine) policyChanged(keys ...workload.Key) {
-	now := time.Now()
-	for _, key := range keys {
-		e.backlog.add(key, now)
+// wakerFor returns wakeAll for the pass of one workload, whose dependencies are no further along than it is.
+func (e *engine) wakerFor(cause workload.Key) func(...workload.Key) {
+	return func(keys ...workload.Key) {
+		e.backlog.addFor(cause, keys...)
+		e.wakeAll(keys...)
 	}
-	e.wakeAll(keys...)
 }
 
 func (e *engine) wakeWhere(concerned func(*interest) bool) {
-	now := time.Now()
 	for key, value := range e.records.Range {
 		// A workload that is being looked at has no interest yet, and may have read the facts before this change.
 		if i := value.(*memo).interest.Load(); i == nil || concerned(i) {
-			e.backlog.add(key.(workload.Key), now)
 			e.wake(key.(workload.Key), member.Bulk)
 		}
 	}
@@ -118,7 +115,6 @@ func (e *engine) bindingChanged(change mirror.Change[work.ResourceBinding]) {
 		e.wakeAll(e.dependencies.followersOf(binding.ID(change.Old.Namespace, change.Old.Name))...)
 	case change.Listed:
 		e.hub.Watch(schema.FromAPIVersionAndKind(b.Spec.Resource.APIVersion, b.Spec.Resource.Kind))
-		e.backlog.add(workload.KeyOfBinding(b), time.Now())
 		e.wake(workload.KeyOfBinding(b), member.Bulk)
 	default:
 		e.wake(workload.KeyOfBinding(b), member.Routine)

@@ -109,6 +109,6 @@ func (e *engine) afterWrite(s snapshot, d *decide.Decision, written *work.Resour
 			m.Link.Forget(slotOf(s, &d.Spec))
 		}
 	}
-	e.dependencies.update(s.bindingID(), func() decide.User { return d.AsUser(written) }, e.wakeAll)
+	e.dependencies.update(s.bindingID(), func() decide.User { return d.AsUser(written) }, e.wakerFor(s.key))
 	e.announce(s, written)
 }

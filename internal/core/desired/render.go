@@ -2,6 +2,7 @@ package desired
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,6 +12,7 @@ import (
 
 	"muster.dev/muster/internal/core/delivery"
 	"muster.dev/muster/internal/core/kinds"
+	"muster.dev/muster/internal/core/kinds/script"
 	"muster.dev/muster/internal/core/placement"
 	"muster.dev/muster/internal/core/render"
 	"muster.dev/muster/internal/core/workload"
@@ -102,8 +104,11 @@ func (r *renderer) render(v variant, overrides []workload.Override) (*delivery.M
 	content := manifest.JSON
 	if demand != nil {
 		manifest.Replicas = &demand.Replicas
-		if r.kind.SetReplicas(object, 0) == nil {
+		switch err := r.kind.SetReplicas(object, 0); {
+		case err == nil:
 			content, manifest.Revision.Replicas = delivery.Encode(object), strconv.Itoa(int(demand.Replicas))
+		case errors.Is(err, script.ErrLimit):
+			return nil, err // the same manifest must not get another revision because the machine was busy
 		}
 	}
 	manifest.Revision.Content = workload.Hash(content)

@@ -105,6 +105,14 @@ var deaths = map[string]example{
 	"an older pod is no proof": {
 		object: `apiVersion: apps/v1, kind: ReplicaSet, spec: {replicas: 2}`, pods: append([]string{serving("c", "<<00>>")}, twoEvicted...), want: evicts,
 	},
+	"evicted sooner than usual": {
+		object: aReplicaSet, well: true, want: evicts,
+		pods: []string{ended("a", "<00>", "<20>", evicted, lowOnMemory), ended("b", "<20>", "<22>", evicted, lowOnMemory), serving("c", "<23>")},
+	},
+	"evicted before the kubelet's next look": {
+		object: aReplicaSet, well: true, want: evicts,
+		pods: []string{ended("a", "<30>", "<32>", evicted, lowOnMemory), ended("b", "<32>", "<34>", evicted, lowOnMemory), serving("c", "<35>")},
+	},
 	"evicted after long runs": {
 		object: aReplicaSet, well: true,
 		pods: []string{ended("a", "<<00>>", "<40>", evicted, ""), ended("b", "<<00>>", "<40>", evicted, ""), serving("c", "<45>")},

@@ -111,12 +111,13 @@ func (c *inquiry) evictions() work.Failure {
 	if len(endings) == 0 {
 		return work.Failure{}
 	}
-	last := slices.MaxFunc(endings, func(a, b ending) int { return cmp.Or(a.at.Compare(b.at), cmp.Compare(a.pod, b.pod)) })
+	slices.SortFunc(endings, func(a, b ending) int { return cmp.Or(b.at.Compare(a.at), cmp.Compare(b.pod, a.pod)) })
+	last := endings[0]
 	past := c.LastFailure
 	if len(endings) == 1 && past.State == "" && !slices.Contains(lastingRejections, last.reason) || last.at.Before(past.Time.Time) {
 		return work.Failure{}
 	}
-	found := failure(muster.Verdict{}, last.pod, last.at, last.ran)
+	found := failure(muster.Verdict{}, last.pod, last.at, usualRun(endings))
 	if c.recovered(found) {
 		return work.Failure{}
 	}
@@ -125,6 +126,19 @@ func (c *inquiry) evictions() work.Failure {
 	}
 	found.Verdict = last.verdict(muster.Degraded)
 	return found
+}
+
+// usualRun is how long the next pod can be expected to last, given the endings, latest first. The kubelet measures
+// usage on a timer of its own, so one pod is caught at once and the next, with the same fault, a period later.
+func usualRun(endings []ending) (ran time.Duration) {
+	const recent, kubeletPeriod = 3, 10 * time.Second
+	if endings[0].reason == evicted {
+		ran = kubeletPeriod
+	}
+	for _, e := range endings[:min(len(endings), recent)] {
+		ran = max(ran, e.ran)
+	}
+	return ran
 }
 
 // explainEnding takes the reason that a pod's status does not give from its events.

@@ -26,6 +26,9 @@ hub:
   storage:
     size: 20Gi
     className: ""
+  # Parallel lets a rollback replace a pod that is not ready. Empty is that for a new release, and no change for one
+  # that exists. `helm template` cannot tell which, and takes OrderedReady.
+  podManagementPolicy: ""
   # An etcd in place of the embedded store.
   etcd:
     servers: []

@@ -20,6 +20,19 @@ subjects:
 - {kind: ServiceAccount, name: {{ .Release.Name | quote }}, namespace: {{ .Release.Namespace | quote }}}
 {{- end }}
 
+{{/*
+Under OrderedReady a pod that is not ready is never replaced, so no rollback could mend a hub. But the field is
+immutable: a release keeps what it has, and so does one that `helm template` cannot look up.
+*/}}
+{{- define "muster.podManagementPolicy" -}}
+{{- $found := lookup "apps/v1" "StatefulSet" .Release.Namespace "" }}
+{{- $policy := ternary "OrderedReady" "Parallel" (empty $found) }}
+{{- range $found.items }}
+{{- if eq .metadata.name $.Release.Name }}{{ $policy = .spec.podManagementPolicy }}{{ end }}
+{{- end }}
+{{- $policy }}
+{{- end }}
+
 {{/* Each mode's command line, as a YAML list. */}}
 {{- define "muster.args.hub" -}}
 {{- $hub := .Values.hub }}

@@ -20,6 +20,7 @@ spec:
     matchLabels: {{- include "muster.labels" . | nindent 6 }}
   {{- if $embedded }}
   serviceName: {{ .Release.Name | quote }}
+  podManagementPolicy: {{ .Values.hub.podManagementPolicy | default (include "muster.podManagementPolicy" .) }}
   volumeClaimTemplates:
   - metadata: {name: data}
     spec:

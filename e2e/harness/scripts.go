@@ -20,21 +20,16 @@ import (
 	"muster.dev/muster/internal/sandbox"
 )
 
-// RunShared runs the scripts in dir side by side. They must keep to their own namespace.
-func (f *Fleet) RunShared(t *testing.T, dir string) {
+// RunShared runs the scripts in dir side by side. They must keep to their own namespace. vars are further NAME=VALUE variables.
+func (f *Fleet) RunShared(t *testing.T, dir string, vars ...string) {
 	t.Helper()
-	testscript.Run(t, f.params(dir, false))
+	testscript.Run(t, f.params(dir, false, vars))
 }
 
-// RunAlone runs the scripts in dir one at a time, and resets the fleet after each. vars are further NAME=VALUE variables.
+// RunAlone runs the scripts in dir one at a time, and resets the fleet after each.
 func (f *Fleet) RunAlone(t *testing.T, dir string, vars ...string) {
 	t.Helper()
-	params := f.params(dir, true)
-	setUp := params.Setup
-	params.Setup = func(env *testscript.Env) error {
-		env.Vars = append(env.Vars, vars...)
-		return setUp(env)
-	}
+	params := f.params(dir, true, vars)
 	params.Deadline, _ = t.Deadline()
 	testscript.RunT(serial{t}, params)
 }
@@ -60,12 +55,15 @@ type script struct {
 
 type scriptKey struct{}
 
-func (f *Fleet) params(dir string, alone bool) testscript.Params {
+func (f *Fleet) params(dir string, alone bool, vars []string) testscript.Params {
 	return testscript.Params{
 		Dir:                dir,
 		RequireUniqueNames: true,
 		UpdateScripts:      os.Getenv("UPDATE_SCRIPTS") != "",
-		Setup:              func(env *testscript.Env) error { return (&script{fleet: f, alone: alone}).setUp(env) },
+		Setup: func(env *testscript.Env) error {
+			env.Vars = append(env.Vars, vars...)
+			return (&script{fleet: f, alone: alone}).setUp(env)
+		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"kubectl":      program("kubectl"),
 			"muster":       program("muster"),

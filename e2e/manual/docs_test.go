@@ -24,7 +24,7 @@ var notRun = map[string]string{
 	"install/a-hub-2":                  "it needs the folder of a hub that has started",
 	"install/a-hub-under-systemd":      "it changes the machine",
 	"install/an-agent":                 "TestChart installs it with a stand-in image",
-	"install/an-image":                 "it needs a container runtime",
+	"install/an-image":                 "it pulls images; TestRealNodes builds the same file over another base",
 	"install/binaries":                 "it builds Kubernetes four times",
 	"install/binaries-2":               "it changes the machine; kubectl_plugin.txtar links it elsewhere",
 	"kubefed/moving-over":              "takeover.txtar does it on a host of its own",

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package nodes
+
+import "testing"
+
+func TestRealNodes(t *testing.T) { t.Skip("real nodes need Linux") }

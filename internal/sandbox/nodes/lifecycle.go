@@ -77,7 +77,8 @@ func readyCondition(lost bool) corev1.NodeCondition {
 		Reason: "KubeletReady", Message: "kubelet is posting ready status",
 	}
 	if lost {
-		condition.Status, condition.Reason, condition.Message = corev1.ConditionUnknown, "NodeStatusUnknown", "Kubelet stopped posting node status."
+		condition.Status = corev1.ConditionUnknown
+		condition.Reason, condition.Message = "NodeStatusUnknown", "Kubelet stopped posting node status."
 	}
 	return condition
 }

@@ -80,6 +80,7 @@ func TestDecide(t *testing.T) {
 		"not by an edit made before that":     {play(web, preserving, stored, edited, anotherPolicy, stored, deleted), "Release/Preserved"},
 		"the policy can withdraw it":          {play(web, preserving, stored, notPreserving, stored, deleted), "Delete/Deletion"},
 		"it outlasts a new object's coming":   {play(web, preserving, stored, recreated, notPreserving, eastOnly), "Release/Preserved"},
+		"it frees no retained copy":           {play(data, preserving, stored, onlyRetained, noPolicy), "Retain/HoldsData"},
 		"it does not stop an evacuation":      {play(data, preserving, only("west"), stored, noPolicy, westEvacuating), "Delete/Evacuation"},
 		"a policy that takes over moves none": {play(web, preserving, stored, anotherPolicy, eastOnly), "Retain/Preserved"},
 		"its own policy still moves them":     {play(web, preserving, stored, eastOnly), "Delete/NoLongerWanted"},

@@ -46,7 +46,7 @@ func (f *Facts) inheritsPromise(d *Decision) bool {
 }
 
 // releases reports whether a copy that leaves is to stay in its cluster, without muster's marks.
-func (f *Facts) releases(d *Decision, r Removal) bool {
+func (f *Facts) releases(d *Decision, r Removal, cluster string) bool {
 	if r.Cause == work.ByPreservingDeletion {
 		return true
 	}
@@ -54,8 +54,8 @@ func (f *Facts) releases(d *Decision, r Removal) bool {
 	freeze, users := f.Workload.Freeze, f.users()
 	onlyADependency := freeze.Unwanted() && !freeze.Bars() && len(d.Desired.Holders) == 0 && !r.runsPods()
 	usersReleased := slices.ContainsFunc(f.Users, func(u User) bool { return u.Deleted && u.Preserve })
-	// Users that have ended leave no trace. An evacuation is asked for, and outweighs that guess.
-	usersReleased = usersReleased || len(users) == 0 && r.Cause != work.ByEvacuation
+	// Users that have ended leave no trace. That guess yields to an evacuation, and to a copy's being retained.
+	usersReleased = usersReleased || len(users) == 0 && r.Cause != work.ByEvacuation && d.Previous.Spec.RetainedIn(cluster) == nil
 	return r.Cause != work.ByPrune && d.Spec.PreserveResourcesOnDeletion && onlyADependency && usersReleased
 }
 

@@ -34,7 +34,7 @@ func (f *Facts) removal(d *Decision, cluster string) Action {
 	}
 	var (
 		asked     = removal.asked()
-		releases  = f.releases(d, removal)
+		releases  = f.releases(d, removal, cluster)
 		suspended = f.suspension(removal.Cause, cluster)
 		earlier   = d.Previous.Spec.RetainedIn(cluster)
 		abandoned = slices.Contains(d.Desired.Abandoned, cluster)

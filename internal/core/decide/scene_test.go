@@ -116,6 +116,12 @@ func westTainted(s *scene)    { s.sites[west].tainted = true }
 func westEvacuating(s *scene) { s.sites[west].evacuating = true }
 func westDropsType(s *scene)  { s.sites[west].dropsVersion = true }
 
+// onlyRetained leaves the binding with no copy but one that is retained in west.
+func onlyRetained(s *scene) {
+	retainedInWest(work.HoldsData)(s)
+	s.binding.Spec.Clusters = nil
+}
+
 func allMislabelled(s *scene) {
 	for c := range s.sites {
 		s.sites[c].mislabelled = true

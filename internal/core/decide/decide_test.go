@@ -76,7 +76,7 @@ func TestDecide(t *testing.T) {
 		"before the binding has it":           {play(web, stored, justPromised, deleted), "Release/Preserved"},
 		"after its policy is deleted":         {play(web, preserving, stored, noPolicy, stored, deleted), "Release/Preserved"},
 		"after another policy takes over":     {play(web, preserving, stored, anotherPolicy, stored, deleted), "Release/Preserved"},
-		"until the object is edited":          {play(web, preserving, stored, anotherPolicy, stored, edited, stored, deleted), "Delete/Deletion"},
+		"until the object is edited":          {play(web, preserving, stored, takenOver, edited, stored, deleted), "Delete/Deletion"},
 		"not by an edit made before that":     {play(web, preserving, stored, edited, anotherPolicy, stored, deleted), "Release/Preserved"},
 		"the policy can withdraw it":          {play(web, preserving, stored, notPreserving, stored, deleted), "Delete/Deletion"},
 		"it outlasts a new object's coming":   {play(web, preserving, stored, recreated, notPreserving, eastOnly), "Release/Preserved"},

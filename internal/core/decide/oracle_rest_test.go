@@ -43,7 +43,8 @@ func (w *world) judgeRest() {
 
 // delivers is true if nothing keeps a workload's edits from a cluster.
 func delivers(a *app, c int, v view) bool {
-	waitsForStage := v.rules.staged && (v.rules.suspendedIn != "" || anyCluster(func(c int) bool { return a.copies[c] != nil && !a.copies[c].marked() }))
+	blocked := anyCluster(func(c int) bool { return a.copies[c] != nil && !a.copies[c].marked() })
+	waitsForStage := v.rules.staged && (v.rules.suspendedIn != "" || blocked)
 	return v.rules.suspendedIn != clusterNames[c] && !waitsForStage
 }
 
@@ -101,7 +102,8 @@ func (w *world) judgeLeftOver(a *app, c int, v view) {
 		require(w.mayStay(a, c, v), a, c, "still there, though the cluster is no target")
 		return
 	}
-	filled := a.kind == namespace && (w.guests[c] || slices.ContainsFunc(w.apps, func(in *app) bool { return in != a && in.copies[c] != nil }))
+	beside := func(other *app) bool { return other != a && other.copies[c] != nil }
+	filled := a.kind == namespace && (w.guests[c] || slices.ContainsFunc(w.apps, beside))
 	used := w.usedByGuest(a, c) || slices.ContainsFunc(w.apps, func(user *app) bool { return user.copies[c].names(a) })
 	switch retained.Reason {
 	case work.HoldsData:
@@ -130,8 +132,8 @@ func (w *world) mayStay(a *app, c int, v view) bool {
 			return true
 		}
 	}
-	if a.isDependency() && !slices.ContainsFunc(a.binding.Spec.Clusters, func(t work.TargetCluster) bool { return t.Name == clusterNames[c] }) &&
-		len(a.binding.Spec.GracefulEvictionTasks) == 0 {
+	placed := slices.ContainsFunc(a.binding.Spec.Clusters, func(t work.TargetCluster) bool { return t.Name == clusterNames[c] })
+	if a.isDependency() && !placed && len(a.binding.Spec.GracefulEvictionTasks) == 0 {
 		return false // no policy of its own has put it there
 	}
 	selected := func(c int) bool { return v.selects(a, c) }

@@ -86,7 +86,8 @@ func (v view) unfit(a *app, c int) bool {
 
 // mayGetNoShare is true when dividing the replicas can leave a selected cluster without any.
 func (v view) mayGetNoShare() bool {
-	return v.rules.divided && (v.object.replicas < fleetSize || v.rules.purge != "" || anyCluster(func(c int) bool { return v.sites[c].silent() }))
+	silence := anyCluster(func(c int) bool { return v.sites[c].silent() })
+	return v.rules.divided && (v.object.replicas < fleetSize || v.rules.purge != "" || silence)
 }
 
 func (v view) wants(a *app, c int) bool {

@@ -116,6 +116,11 @@ func westTainted(s *scene)    { s.sites[west].tainted = true }
 func westEvacuating(s *scene) { s.sites[west].evacuating = true }
 func westDropsType(s *scene)  { s.sites[west].dropsVersion = true }
 
+func takenOver(s *scene) {
+	anotherPolicy(s)
+	stored(s)
+}
+
 // onlyRetained leaves the binding with no copy but one that is retained in west.
 func onlyRetained(s *scene) {
 	retainedInWest(work.HoldsData)(s)

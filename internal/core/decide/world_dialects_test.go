@@ -151,7 +151,9 @@ func applyPolicy(w *workload.Workload, r rules) {
 		w.Placement.ClusterAffinity.LabelSelector = &metav1.LabelSelector{MatchLabels: prod}
 	}
 	if r.divided {
-		w.Placement.ReplicaScheduling = &policy.ReplicaScheduling{ReplicaSchedulingType: policy.Divided, ReplicaDivisionPreference: policy.Weighted}
+		w.Placement.ReplicaScheduling = &policy.ReplicaScheduling{
+			ReplicaSchedulingType: policy.Divided, ReplicaDivisionPreference: policy.Weighted,
+		}
 	}
 	if r.purge != "" {
 		w.Failover = &policy.Failover{Cluster: &policy.ClusterFailover{PurgeMode: r.purge}}

@@ -208,8 +208,8 @@ func (w *world) remember(a *app, f *decide.Facts, d *decide.Decision) {
 	}
 }
 
-func (w *world) report(a *app, d *decide.Decision, spec work.Spec, observations []workload.Observation, record bool) *work.ResourceBinding {
-	report := status.Report(observations, d.VerdictAfter(&spec))
+func (w *world) report(a *app, d *decide.Decision, spec work.Spec, observed []workload.Observation, record bool) *work.ResourceBinding {
+	report := status.Report(observed, d.VerdictAfter(&spec))
 	if d.Staging != nil && spec.Rollout != nil && !record {
 		spec.Rollout, _ = d.Staging.Advance(report, nil)
 	}

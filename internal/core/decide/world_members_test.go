@@ -41,7 +41,8 @@ func (o *order) same(other *order) bool {
 }
 
 func (o *memberObject) holds(wanted *order) bool {
-	return o.marked() && wanted.Copy.Manifest != nil && o.marks.UID == wanted.source.UID && o.manifest.Revision == wanted.Copy.Manifest.Revision
+	manifest := wanted.Copy.Manifest
+	return o.marked() && manifest != nil && o.marks.UID == wanted.source.UID && o.manifest.Revision == manifest.Revision
 }
 
 func (w *world) act(a *app, v view, d *decide.Decision, lookOnly bool) (work.Spec, []workload.Observation) {

@@ -16,7 +16,7 @@ type programs struct{ muster, kubectl string }
 
 // build puts the programs in the checkout's bin/e2e, where one that is up to date is not linked again.
 var build = sync.OnceValues(func() (programs, error) {
-	root, err := goCommand("list", "-m", "-f", "{{.Dir}}", "muster.dev/muster")
+	root, err := checkoutDir()
 	if err != nil {
 		return programs{}, err
 	}
@@ -44,6 +44,10 @@ var build = sync.OnceValues(func() (programs, error) {
 	_, err = goCommand(args...)
 	return built, err
 })
+
+func checkoutDir() (string, error) {
+	return goCommand("list", "-m", "-f", "{{.Dir}}", "muster.dev/muster")
+}
 
 func goCommand(args ...string) (string, error) {
 	cmd := exec.CommandContext(context.Background(), "go", args...)

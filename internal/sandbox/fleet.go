@@ -29,6 +29,8 @@ const joinTimeout = 2 * time.Minute
 type Options struct {
 	// Binary is the path of muster.
 	Binary string
+	// HubBinary, unless empty, runs the hub instead.
+	HubBinary string
 	// Dir is the fleet's folder. What an earlier fleet left there is discarded.
 	Dir     string
 	Members []Member
@@ -101,7 +103,7 @@ func (f *Fleet) describe(ctx context.Context, opts Options) error {
 			return err
 		}
 		if c.name == Hub {
-			c.command = append([]string{opts.Binary, "serve", "--data-dir", c.dir, "--listen", c.address}, opts.HubArgs...)
+			c.command = append([]string{cmp.Or(opts.HubBinary, opts.Binary), "serve", "--data-dir", c.dir, "--listen", c.address}, opts.HubArgs...)
 			continue
 		}
 		c.command = []string{opts.Binary, MemberCommand, c.dir}

@@ -15,6 +15,7 @@ import (
 	"muster.dev/muster/internal/engine"
 	"muster.dev/muster/internal/engine/dialect"
 	"muster.dev/muster/internal/engine/dialect/karmada"
+	"muster.dev/muster/internal/engine/dialect/kubefed"
 	"muster.dev/muster/internal/kube"
 	"muster.dev/muster/internal/sandbox"
 )
@@ -64,7 +65,7 @@ func (e *localEngine) start() {
 	ctx, cancel := context.WithCancel(e.t.Context())
 	ready, done := make(chan struct{}), make(chan error, 1)
 	options := engine.Options{
-		Dialects: func() []dialect.Dialect { return []dialect.Dialect{&karmada.Dialect{}} },
+		Dialects: func() []dialect.Dialect { return []dialect.Dialect{&kubefed.Dialect{}, &karmada.Dialect{}} },
 		Rules:    kinds.Default(), Default: func(*unstructured.Unstructured) error { return nil },
 		SilenceAfter: silenceAfter, Alone: true,
 	}

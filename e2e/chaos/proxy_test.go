@@ -30,6 +30,8 @@ const (
 	babbling
 	expiring
 	hanging
+	// hangingDiscovery has no aggregated discovery, as before Kubernetes 1.30, and never describes the group of Notes.
+	hangingDiscovery
 )
 
 // proxy stands between the hub and a member. It injects faults, and sees every deletion before the member does.
@@ -100,8 +102,8 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "slow down", http.StatusTooManyRequests)
 	case mode == failing && often:
 		http.Error(w, "broken", http.StatusInternalServerError)
-	case mode == babbling && often && strings.Contains(r.URL.Path, "/namespaces/"):
-		http.NotFound(w, r) // as a load balancer says it, which is no evidence that an object is gone
+	case mode == babbling && often && (strings.Contains(r.URL.Path, "/namespaces/") || r.URL.Path == "/api"):
+		http.NotFound(w, r) // as a load balancer says it, which is no evidence that an object or a type is gone
 	case mode == babbling && often:
 		_, _ = io.WriteString(w, `{"items": "<html>`)
 	case mode == expiring && watching:
@@ -109,6 +111,11 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case mode == hanging && watching:
 		_ = http.NewResponseController(w).Flush()
 		<-r.Context().Done()
+	case mode == hangingDiscovery && r.URL.Path == "/apis/"+notes.GroupVersion().String():
+		<-r.Context().Done()
+	case mode == hangingDiscovery && (r.URL.Path == "/api" || r.URL.Path == "/apis"):
+		r.Header.Set("Accept", "application/json")
+		p.pass(w, r, mode, endWatches)
 	default:
 		p.pass(w, r, mode, endWatches)
 	}

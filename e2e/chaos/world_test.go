@@ -70,17 +70,19 @@ func (w *world) eventually(check func() error) time.Duration {
 	}
 }
 
-func newWorld(t *testing.T) *world {
+func newWorld(t *testing.T, names ...string) *world {
 	t.Helper()
 	const host = "host"
 	w := &world{t: t, ledger: newLedger(t)}
 	options := sandbox.Options{Binary: harness.Binary(t), Dir: t.TempDir(), HubArgs: []string{"--silence-after=" + silenceAfter.String()}}
-	names, hubName := []string{"east", "north", "west"}, sandbox.Hub
+	hubName := sandbox.Hub
+	// No controller would remove that plugin's finalizer from a claim.
+	unprotected := []string{"--disable-admission-plugins=StorageObjectInUseProtection"}
 	for _, name := range names {
-		options.Members = append(options.Members, sandbox.Member{Name: name, Bare: true})
+		options.Members = append(options.Members, sandbox.Member{Name: name, Bare: true, APIServerArgs: unprotected})
 	}
 	if *inProcess {
-		options.Members, hubName = append(options.Members, sandbox.Member{Name: host, Bare: true}), host
+		options.Members, hubName = append(options.Members, sandbox.Member{Name: host, Bare: true, APIServerArgs: unprotected}), host
 	}
 	var err error
 	w.fleet, err = sandbox.Start(t.Context(), options)
@@ -138,6 +140,21 @@ func (w *world) join(name string) {
 			}
 		},
 	})
+	mirror.Start(w.t.Context(), m.JSON, mirror.Options[corev1.PersistentVolumeClaim]{
+		Resource: claims,
+		Changed: func(change mirror.Change[corev1.PersistentVolumeClaim]) {
+			if change.New != nil && change.New.Status.Phase != corev1.ClaimBound {
+				go w.bind(m, change.New.DeepCopy())
+			}
+		},
+	})
+}
+
+// bind is the member's volume controller.
+func (w *world) bind(m *member, claim *corev1.PersistentVolumeClaim) {
+	claim.Status.Phase = corev1.ClaimBound
+	// It fails only when the claim has changed or gone, and the watch then brings that.
+	_, _ = m.Typed.CoreV1().PersistentVolumeClaims(namespace).UpdateStatus(w.t.Context(), claim, metav1.UpdateOptions{})
 }
 
 // control is the member's Deployment controller. Pods of a bad image never become ready.
@@ -146,8 +163,8 @@ func (w *world) control(m *member, d *appsv1.Deployment) {
 	d.Status = appsv1.DeploymentStatus{ObservedGeneration: d.Generation, Replicas: count, UpdatedReplicas: count}
 	if isGood(image) {
 		d.Status.ReadyReplicas, d.Status.AvailableReplicas = count, count
-		w.ledger.becomingReady(image, m.name)
 	}
+	w.ledger.running(d.Name, image, m.name)
 	// It fails only when the copy has changed or gone, and the watch then brings that.
 	_, _ = m.Typed.AppsV1().Deployments(namespace).UpdateStatus(w.t.Context(), d, metav1.UpdateOptions{})
 }
@@ -181,7 +198,7 @@ func (w *world) installType(server hubcache.Clients) {
 func (w *world) removeType(m *member) {
 	const name = "notes.example.com"
 	definitions := m.JSON.Resource(hubcache.CRDs, "")
-	w.must(definitions.Delete(w.t.Context(), name, metav1.Preconditions{}))
+	w.must(definitions.Delete(w.t.Context(), name, metav1.DeleteOptions{}))
 	w.eventually(func() error {
 		if _, err := definitions.Get(w.t.Context(), name); !kube.IsAbsent(err, name) {
 			return errors.New("the CRD is still in " + m.name)

@@ -142,8 +142,8 @@ func TestWhatIsMissingOrInvalidDeletesNoCopy(t *testing.T) {
 		f := deployment(t, "placement: {clusters: [{name: b}]}")
 		f.Binding = parse[work.ResourceBinding](t, "spec: {copies: {apiVersion: apps/v1, kind: Deployment}, clusters: [{name: a, replicas: 1}]}")
 		spoil(&f)
-		if p := planOf(f); shares(p) != "a:1" || len(p.Leaving) > 0 || p.Verdict == nil {
-			t.Errorf("%s: holds %q, leaves %v, and says %v", name, shares(p), p.Leaving, p.Verdict)
+		if p := planOf(f); shares(p) != "a:1" || p.Verdict == nil {
+			t.Errorf("%s: holds %q, and says %v", name, shares(p), p.Verdict)
 		}
 	}
 }

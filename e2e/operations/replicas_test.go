@@ -9,12 +9,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -72,6 +74,8 @@ func checkReplicas(t *testing.T, fleet *harness.Fleet) {
 	}
 
 	paused := takeLeader(t, &replicas)
+	awaitWarning(t, paused)
+	awaitWarning(t, replicas[0])
 	reachEast(paused)
 	check(paused.process.Signal(syscall.SIGSTOP))
 	last := takeLeader(t, &replicas)
@@ -83,6 +87,17 @@ func checkReplicas(t *testing.T, fleet *harness.Fleet) {
 	await(t, "the deletion", func(ctx context.Context) bool { return len(copies(ctx)) == burst-1 })
 	approve(last)
 	muster(t, "Saved", "backup", filepath.Join(t.TempDir(), "hub.backup"), "--kubeconfig", last.kubeconfig())
+}
+
+// awaitWarning asks what moving the burst would delete. A replica that does not lead has to read the hub for that.
+func awaitWarning(t *testing.T, r *replica) {
+	t.Helper()
+	await(t, "a warning of what an edit deletes", func(ctx context.Context) bool {
+		warnings := r.Discovery().RESTClient().Patch(types.MergePatchType).Param("dryRun", metav1.DryRunAll).
+			AbsPath("/apis/policy.karmada.io/v1alpha1/namespaces", namespace, "propagationpolicies/all").
+			Body([]byte(`{"spec": {"placement": {"clusterAffinity": {"clusterNames": ["east"]}}}}`)).Do(ctx).Warnings()
+		return len(warnings) == 1 && strings.Contains(warnings[0].Text, fmt.Sprintf("deletes %d copies in west", burst))
+	})
 }
 
 // deliverConfigMaps creates a namespace whose ConfigMaps go to one member.

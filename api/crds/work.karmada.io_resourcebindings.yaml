@@ -697,9 +697,6 @@ spec:
         required:
         - spec
         type: object
-    selectableFields:
-    - jsonPath: .spec.policy.name
-    - jsonPath: .spec.preserveResourcesOnDeletion
     served: true
     storage: true
     subresources: {}

@@ -69,6 +69,6 @@ func (f *engineFlags) dialects() (all []dialect.Dialect) {
 // admitFunc is the hub's in-process admission.
 func admitFunc(reader *admission.Reader, previewer *engine.Previewer) hub.AdmitFunc {
 	return admission.Rules{
-		Engine: hub.EngineUser, GarbageCollector: hub.HousekeepingUser, Hub: reader, Checks: admission.Checks(), Preview: previewer.Removals,
+		Engine: hub.EngineUser, GarbageCollector: hub.HousekeepingUser, Hub: reader, Checks: admission.Checks(), Previewer: previewer,
 	}.Admit
 }

@@ -56,18 +56,24 @@ func (e *engine) promised(ctx context.Context, b *work.ResourceBinding) (bool, e
 	}
 	for _, holder := range holders {
 		key := workload.KeyOfBinding(holder)
-		d, object := e.dialectOf(key.GroupKind), e.hub.Any(key)
-		if m := e.memoOf(key); object == nil && m != nil {
-			object = m.sawDeleted.Load()
-		}
+		d := e.dialectOf(key.GroupKind)
 		if holder.Spec.PreserveResourcesOnDeletion || d == nil {
 			return true, nil
 		}
-		if promised, err := d.Preserves(ctx, holder, object); promised || err != nil {
+		if promised, err := d.Preserves(ctx, holder, e.lastKnown(key)); promised || err != nil {
 			return promised, err
 		}
 	}
 	return false, nil
+}
+
+// lastKnown returns a hub object as it is, or as it was when the hub reported its deletion. It may be nil.
+func (e *engine) lastKnown(key workload.Key) *hubcache.Object {
+	object := e.hub.Any(key)
+	if m := e.memoOf(key); object == nil && m != nil {
+		return m.sawDeleted.Load()
+	}
+	return object
 }
 
 // Suspended implements member.Host.

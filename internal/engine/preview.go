@@ -17,7 +17,7 @@ import (
 // standbyLife is how long a replica that does not lead keeps its view of the hub after an edit, for the edits that follow.
 const standbyLife = 2 * time.Minute
 
-// Previewer tells admission what an edit would remove. Its zero value is ready for Options.
+// Previewer tells admission what an edit would remove, and what a policy has promised. Its zero value is ready for Options.
 type Previewer struct {
 	mu sync.Mutex
 	// open starts an engine that only reads. It is nil until Run has set the hub up.
@@ -100,6 +100,27 @@ func (p *Previewer) Removals(ctx context.Context, edit dialect.Edit) (forecast.R
 	}
 	outcomes, err := world.Decide(ctx, keys)
 	return forecast.RemovalsOf(outcomes), err
+}
+
+// Promised returns the bindings whose copies a stored policy promises to preserve, and that do not say so yet.
+func (p *Previewer) Promised(ctx context.Context, policy dialect.Edit) (unaware []*work.ResourceBinding, err error) {
+	e, err := p.engine(ctx)
+	if err != nil {
+		return nil, err
+	}
+	world, _ := e.worldAfter(policy)
+	for key, b := range world.Bindings {
+		if b.Spec.PreserveResourcesOnDeletion {
+			continue
+		}
+		held := b.Spec.Policy != nil && b.Spec.Policy.Kind == policy.Kind.Kind && b.Spec.Policy.Name == policy.Name
+		d, object := dialect.Owner(world.Dialects, key.GroupKind), e.lastKnown(key)
+		// The policy may have taken the object over without the binding saying that either.
+		if held || object != nil && d != nil && d.Finalizer() == "" && d.Resolve(object, b).Preserve {
+			unaware = append(unaware, b)
+		}
+	}
+	return unaware, nil
 }
 
 // worldAfter returns the hub as if it had stored an edit, and the workloads that this may affect.

@@ -33,8 +33,6 @@ func BindingsIn(namespace string) (resource schema.GroupVersionResource, kind st
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:shortName=rb,categories=karmada-io
-// +kubebuilder:selectablefield:JSONPath=`.spec.policy.name`
-// +kubebuilder:selectablefield:JSONPath=`.spec.preserveResourcesOnDeletion`
 // +kubebuilder:printcolumn:name="Desired",type=integer,JSONPath=`.status.replicas.desired`
 // +kubebuilder:printcolumn:name="Current",type=integer,JSONPath=`.status.replicas.current`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.ready`
@@ -56,8 +54,6 @@ type ResourceBinding struct {
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:scope=Cluster,shortName=crb,categories=karmada-io
-// +kubebuilder:selectablefield:JSONPath=`.spec.policy.name`
-// +kubebuilder:selectablefield:JSONPath=`.spec.preserveResourcesOnDeletion`
 // +kubebuilder:printcolumn:name="Desired",type=integer,JSONPath=`.status.replicas.desired`
 // +kubebuilder:printcolumn:name="Current",type=integer,JSONPath=`.status.replicas.current`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.ready`

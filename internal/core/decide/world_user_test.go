@@ -143,17 +143,14 @@ func (a *app) heldByItsPolicy() bool {
 
 func (w *world) setRules(a *app, r rules) {
 	w.log("policy of %s %+v", a.name, r)
-	switch b := a.binding; {
-	case !a.rules.preserve || b == nil || b.Spec.PreserveResourcesOnDeletion:
-	case a.heldByItsPolicy():
+	if b := a.binding; a.rules.preserve && b != nil && !b.Spec.PreserveResourcesOnDeletion {
 		patch(a).Spec.PreserveResourcesOnDeletion = true
-	case !r.exist():
-		// A known gap: admission finds a policy's bindings by its name, which the engine has yet to put there.
-		w.counts["promises lost with a policy that no binding named"]++
-		a.oracle.promise = false
+		// On a binding that lacks the policy's name, the promise reads as inherited.
+		a.oracle.takenOver = a.oracle.takenOver || !a.heldByItsPolicy()
+		a.oracle.everInherited = a.oracle.everInherited || a.oracle.takenOver
 	}
 	if a.rules.preserve && !r.exist() {
-		// Another: an edit that the engine hears of only after it has recorded the next policy counts as made under that one.
+		// A known gap: an edit that the engine hears of only after it has recorded the next policy counts as made under that one.
 		a.engine.object = a.object
 	}
 	a.rules = r

@@ -47,8 +47,8 @@ type Rules struct {
 	Hub *Reader
 	// Checks are by API group and kind. One under an empty kind applies to the whole group.
 	Checks map[schema.GroupKind]Check
-	// Preview may be nil, and no write is then warned of what it removes.
-	Preview Preview
+	// Previewer is nil for a server without an engine.
+	Previewer Previewer
 }
 
 // Admit refuses a write that must not happen, and warns of one that removes copies.
@@ -68,10 +68,10 @@ func (r Rules) Admit(ctx context.Context, attributes admission.Attributes, right
 		warnings, err = r.check(ctx, request)
 	}
 	if err == nil && old != nil && (object == nil || !request.unchanged("spec")) {
-		err = r.Hub.recordPromise(ctx, attributes, old)
+		err = r.recordPromise(ctx, attributes, old)
 	}
 	if err == nil && (object != nil || old != nil) && user != r.GarbageCollector {
-		warnings = append(warnings, r.Preview.warnings(ctx, attributes, object, old)...)
+		warnings = append(warnings, r.removalWarnings(ctx, attributes, object, old)...)
 	}
 
 	for _, text := range warnings {

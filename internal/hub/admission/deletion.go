@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	apiextensions "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions"
@@ -12,17 +13,14 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apiserver/pkg/admission"
 	"k8s.io/utils/ptr"
 
 	"muster.dev/muster/api/karmada/policy"
-	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/decide"
 	"muster.dev/muster/internal/core/workload"
-	"muster.dev/muster/internal/kube"
 )
 
 // Karmada's label for an object that must not be deleted.
@@ -129,38 +127,27 @@ func (r *Reader) holdForegroundDeletion(ctx context.Context, request admission.A
 }
 
 // recordPromise has the bindings of a policy that preserves copies say so before it changes or goes, however far behind the engine is.
-func (r *Reader) recordPromise(ctx context.Context, request admission.Attributes, old *unstructured.Unstructured) error {
-	resource, clients := request.GetResource(), r.clients.Load()
+func (r Rules) recordPromise(ctx context.Context, request admission.Attributes, old *unstructured.Unstructured) error {
 	promises, _, _ := unstructured.NestedBool(old.Object, "spec", "preserveResourcesOnDeletion")
-	if !promises || request.IsDryRun() || resource != policy.PropagationPolicies && resource != policy.ClusterPropagationPolicies {
+	if !promises || request.IsDryRun() || request.GetResource().Group != policy.GroupVersion.Group || r.Previewer == nil {
 		return nil
 	}
-	if clients == nil {
-		return errStarting
-	}
-	unaware := fields.AndSelectors(
-		fields.OneTermEqualSelector("spec.policy.name", old.GetName()), fields.OneTermNotEqualSelector("spec.preserveResourcesOnDeletion", "true"))
-	searched := []schema.GroupVersionResource{work.ResourceBindings}
-	if old.GetNamespace() == "" {
-		searched = append(searched, work.ClusterResourceBindings)
+	const patience = 10 * time.Second
+	reading, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	unaware, err := r.Previewer.Promised(reading, editOf(request, old))
+	if err != nil || r.Hub.clients.Load() == nil {
+		return apierrors.NewTooManyRequests("the hub has yet to read whose copies this policy preserves", 1)
 	}
 	var writes errgroup.Group
 	writes.SetLimit(8)
-	for _, bindings := range searched {
-		page, err := clients.JSON.Resource(bindings, old.GetNamespace()).List(ctx, metav1.ListOptions{FieldSelector: unaware.String()})
-		writes.Go(func() error { return err })
-		for _, item := range page.Items {
-			writes.Go(func() error {
-				b, err := kube.Decode[work.ResourceBinding](item, nil)
-				if err != nil || b.Spec.Policy.Kind != old.GetKind() {
-					return err
-				}
-				if err := r.patch(ctx, b, map[string]any{"spec": map[string]bool{"preserveResourcesOnDeletion": true}}); !apierrors.IsNotFound(err) {
-					return err
-				}
-				return nil
-			})
-		}
+	for _, b := range unaware {
+		writes.Go(func() error {
+			if err := r.Hub.patch(ctx, b, map[string]any{"spec": map[string]bool{"preserveResourcesOnDeletion": true}}); !apierrors.IsNotFound(err) {
+				return err
+			}
+			return nil
+		})
 	}
 	if err := writes.Wait(); err != nil {
 		return apierrors.NewInternalError(fmt.Errorf("record its promise to preserve copies, so try again: %w", err))

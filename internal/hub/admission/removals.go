@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apiserver/pkg/admission"
 
 	"muster.dev/muster/api/karmada/policy"
+	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/kubefed"
 	"muster.dev/muster/api/kubefed/scheduling"
 	"muster.dev/muster/api/muster"
@@ -25,19 +27,29 @@ import (
 // previewLimit is the longest that a write waits to be told what it removes.
 const previewLimit = 2 * time.Second
 
-// Preview returns the copies that an edit would take out of use.
-type Preview func(context.Context, dialect.Edit) (forecast.Removals, error)
+// Previewer answers from the engine's view of the hub.
+type Previewer interface {
+	// Removals returns the copies that an edit would take out of use.
+	Removals(context.Context, dialect.Edit) (forecast.Removals, error)
+	// Promised returns the bindings that lack a policy's promise to preserve their copies.
+	Promised(ctx context.Context, policy dialect.Edit) ([]*work.ResourceBinding, error)
+}
 
-// warnings says what a write would remove. object is nil for a deletion, and old for a creation. It never refuses the write.
-func (preview Preview) warnings(ctx context.Context, request admission.Attributes, object, old *unstructured.Unstructured) []string {
-	if preview == nil || request.GetSubresource() != "" || !mayRemove(request, object, old) {
+func editOf(request admission.Attributes, object *unstructured.Unstructured) dialect.Edit {
+	return dialect.Edit{
+		Resource: request.GetResource().GroupResource(), Kind: request.GetKind(),
+		Namespace: object.GetNamespace(), Name: object.GetName(), JSON: delivery.Encode(object),
+	}
+}
+
+// removalWarnings say what a write would remove. object is nil for a deletion, and old for a creation.
+func (r Rules) removalWarnings(ctx context.Context, request admission.Attributes, object, old *unstructured.Unstructured) []string {
+	if r.Previewer == nil || request.GetSubresource() != "" || !mayRemove(request, object, old) {
 		return nil
 	}
-	edit := dialect.Edit{Resource: request.GetResource().GroupResource(), Kind: request.GetKind(), Namespace: request.GetNamespace()}
-	if object != nil {
-		edit.Name, edit.JSON = object.GetName(), delivery.Encode(object)
-	} else {
-		edit.Name = old.GetName()
+	edit := editOf(request, cmp.Or(object, old))
+	if object == nil {
+		edit.JSON = nil
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, previewLimit)
@@ -45,7 +57,7 @@ func (preview Preview) warnings(ctx context.Context, request admission.Attribute
 	// A user's script can take a while to notice that time is up.
 	answer := make(chan []string, 1)
 	go func() {
-		removals, err := preview(ctx, edit)
+		removals, err := r.Previewer.Removals(ctx, edit)
 		if err != nil {
 			answer <- unchecked(err)
 		} else {

@@ -129,7 +129,9 @@ func (a *app) policy() policy.PropagationPolicy {
 		},
 	}
 	if a.divided {
-		p.Spec.Placement.ReplicaScheduling = &policy.ReplicaScheduling{ReplicaSchedulingType: policy.Divided, ReplicaDivisionPreference: policy.Weighted}
+		p.Spec.Placement.ReplicaScheduling = &policy.ReplicaScheduling{
+			ReplicaSchedulingType: policy.Divided, ReplicaDivisionPreference: policy.Weighted,
+		}
 	}
 	return p
 }

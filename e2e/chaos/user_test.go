@@ -34,7 +34,8 @@ func newUser(w *world, random *rand.Rand) *user {
 func (u *user) begin() {
 	stranger := &app{name: contested, appType: deploymentType, image: "stranger"}
 	for _, m := range u.members {
-		created, err := kube.Decode[metav1.PartialObjectMetadata](m.JSON.Resource(deployments, namespace).Create(u.t.Context(), stranger.manifest()))
+		answer, err := m.JSON.Resource(deployments, namespace).Create(u.t.Context(), stranger.manifest())
+		created, err := kube.Decode[metav1.PartialObjectMetadata](answer, err)
 		u.must(err)
 		u.strangers[m.name] = created.ResourceVersion
 	}
@@ -66,8 +67,9 @@ func (u *user) federate() {
 			return err
 		})
 	}
-	u.apply(kubefed.TypesGroupVersion.WithResource("federatednamespaces"), namespace, json.RawMessage(`{"apiVersion": "types.kubefed.io/v1beta1",
-		"kind": "FederatedNamespace", "metadata": {"name": "`+namespace+`"}, "spec": {"placement": {"clusterSelector": {}}}}`))
+	u.apply(kubefed.TypesGroupVersion.WithResource("federatednamespaces"), namespace, json.RawMessage(`{
+		"apiVersion": "types.kubefed.io/v1beta1", "kind": "FederatedNamespace",
+		"metadata": {"name": "`+namespace+`"}, "spec": {"placement": {"clusterSelector": {}}}}`))
 }
 
 func (u *user) stage(a *app) {
@@ -76,7 +78,10 @@ func (u *user) stage(a *app) {
 		ObjectMeta: metav1.ObjectMeta{Name: a.name},
 		Spec: muster.RolloutPolicySpec{
 			ResourceSelectors: []policy.ResourceSelector{a.selector()},
-			Stages:            []muster.RolloutStage{{Name: "canary", Clusters: &policy.ClusterAffinity{ClusterNames: []string{canary}}}, {Name: "rest"}},
+			Stages: []muster.RolloutStage{
+				{Name: "canary", Clusters: &policy.ClusterAffinity{ClusterNames: []string{canary}}},
+				{Name: "rest"},
+			},
 		},
 	})
 	u.ledger.stage(a.name)

@@ -16,6 +16,9 @@ import (
 // The tests of internal/cli still parse their muster commands.
 var notRun = map[string]string{
 	"README/muster":                 "it runs the demo and these tests",
+	"cli/in-a-pipeline-2":           "it waits for two minutes; status_stable.txtar runs it with less",
+	"cli/muster-prune":              "it asks at a terminal; prune.txtar runs it",
+	"cli/muster-status-3":           "it needs a retained claim; prune.txtar shows one",
 	"custom-resources/accuracy":     "it needs a file of labelled cases",
 	"getting-started/run-a-hub":     "it takes a fixed port; the fleet's hub stands in",
 	"getting-started/run-a-hub-2":   "the fleet's hub stands in",

@@ -23,14 +23,14 @@ const simulated = "simulated"
 
 const startTimeout = 4 * time.Minute
 
-// obstacle is why the suite does not run.
-var obstacle = errors.New("`make test-nodes` runs it")
+// errCannotRun is why the suite does not run.
+var errCannotRun = errors.New("`make test-nodes` runs it")
 
 func TestMain(m *testing.M) {
 	if os.Getenv("MUSTER_REAL_NODES") != "" {
-		obstacle = lab.Enter()
+		errCannotRun = lab.Enter()
 	}
-	if obstacle != nil {
+	if errCannotRun != nil {
 		os.Exit(m.Run())
 	}
 	harness.Main(m)
@@ -44,8 +44,8 @@ type fleet struct {
 }
 
 func TestRealNodes(t *testing.T) {
-	if obstacle != nil {
-		t.Skip(obstacle)
+	if errCannotRun != nil {
+		t.Skip(errCannotRun)
 	}
 	f := startFleet(t)
 	t.Run("together", func(t *testing.T) {
@@ -89,7 +89,7 @@ func startFleet(t *testing.T) *fleet {
 // join makes the cluster a member, and gives the scripts a context for it.
 func (f *fleet) join(t *testing.T, cluster *lab.Cluster) {
 	t.Helper()
-	_, err := join.Join(t.Context(), join.JoinOptions{Name: cluster.Name, Hub: f.hub, Member: cluster.Config, Wait: startTimeout})
+	_, err := join.Join(t.Context(), join.Options{Name: cluster.Name, Hub: f.hub, Member: cluster.Config, Wait: startTimeout})
 	succeed(t, err)
 	config, err := clientcmd.LoadFromFile(f.Kubeconfig())
 	succeed(t, err)

@@ -16,7 +16,7 @@ import (
 func newJoinCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	var hub, member kubeconfigFlags
 	var noWait bool
-	options := join.JoinOptions{Progress: progressTo(streams.ErrOut)}
+	options := join.Options{Progress: progressTo(streams.ErrOut)}
 	cmd := &cobra.Command{
 		Use:   "join NAME --cluster-kubeconfig FILE",
 		Short: "Add a cluster to the fleet",

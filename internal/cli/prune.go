@@ -52,7 +52,7 @@ Exit codes: 0 when every copy that you confirmed is deleted; 1 when one is not;
 		RunE:              func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
 	}
 	c.from.kubeconfig.add(cmd, "", "the hub")
-	c.workloadFlags.add(cmd)
+	c.add(cmd)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&c.clusters, "cluster", nil, "only the copies in the cluster of this `NAME`; may be repeated")
 	flags.BoolVarP(&c.yes, "yes", "y", false, "delete every copy that is listed, without asking")

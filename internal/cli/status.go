@@ -62,7 +62,7 @@ Exit codes: 0 when the status was printed, and with --wait when it is Healthy;
 		},
 	}
 	c.from.add(cmd)
-	c.workloadFlags.add(cmd)
+	c.add(cmd)
 	c.display.add(cmd)
 	flags := cmd.Flags()
 	c.rules.addTo(flags)

@@ -41,7 +41,7 @@ func (p *Previewer) connect(ctx context.Context, clients hubcache.Clients, optio
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.open = func() *standby {
-		ctx, stop := context.WithCancel(ctx) //nolint:gosec // its expiry calls it
+		ctx, stop := context.WithCancel(ctx)
 		s := &standby{engine: newEngine(ctx, clients, options, newBacklog()), ready: make(chan struct{}), stop: stop}
 		go func() {
 			defer close(s.ready)

@@ -127,7 +127,7 @@ func (f *Fleet) Join(ctx context.Context, names ...string) error {
 			if err != nil {
 				return err
 			}
-			if _, err := join.Join(ctx, join.JoinOptions{Name: name, Hub: hub, Member: member, Wait: joinTimeout}); err != nil {
+			if _, err := join.Join(ctx, join.Options{Name: name, Hub: hub, Member: member, Wait: joinTimeout}); err != nil {
 				return fmt.Errorf("joining %s: %w", name, err)
 			}
 			return nil

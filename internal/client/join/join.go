@@ -23,8 +23,8 @@ import (
 	"muster.dev/muster/internal/client/view"
 )
 
-// JoinOptions describe a member. When it has joined before, labels, place and namespaces that are left out stay as they are.
-type JoinOptions struct {
+// Options describe a member. When it has joined before, labels, place and namespaces that are left out stay as they are.
+type Options struct {
 	Name string
 	// Hub and Member are administrators' connections. Neither credential is stored.
 	Hub, Member *rest.Config
@@ -44,7 +44,7 @@ type JoinOptions struct {
 
 // Join gives the hub a service account in the member and registers the member as a Cluster, which it returns if it waits.
 // Joining again mends whatever is missing and changes nothing else.
-func Join(ctx context.Context, o JoinOptions) (view.Cluster, error) {
+func Join(ctx context.Context, o Options) (view.Cluster, error) {
 	if err := o.validate(); err != nil {
 		return view.Cluster{}, err
 	}
@@ -56,7 +56,7 @@ func Join(ctx context.Context, o JoinOptions) (view.Cluster, error) {
 	if err != nil {
 		return view.Cluster{}, err
 	}
-	j := joining{JoinOptions: o, hub: hub, account: account{member, hub.accountName(o.Name)}}
+	j := joining{Options: o, hub: hub, account: account{member, hub.accountName(o.Name)}}
 	for _, step := range []func(context.Context) error{j.admit, j.createAccount, j.storeCredential, j.register} {
 		if err := step(ctx); err != nil {
 			return view.Cluster{}, err
@@ -68,9 +68,9 @@ func Join(ctx context.Context, o JoinOptions) (view.Cluster, error) {
 	return j.awaitReady(ctx)
 }
 
-func (o *JoinOptions) endpoint() string { return cmp.Or(o.Endpoint, o.Member.Host) }
+func (o *Options) endpoint() string { return cmp.Or(o.Endpoint, o.Member.Host) }
 
-func (o *JoinOptions) validate() error {
+func (o *Options) validate() error {
 	if endpoint, err := url.Parse(o.endpoint()); err != nil || endpoint.Scheme != "https" || endpoint.Host == "" {
 		return fmt.Errorf("the hub cannot reach a member at %q: give --endpoint as https://HOST[:PORT]", o.endpoint())
 	}
@@ -94,7 +94,7 @@ func validateMember(name string, namespaces []string, labels map[string]string) 
 
 // joining is one run of Join.
 type joining struct {
-	JoinOptions
+	Options
 	hub      *server
 	account  account
 	rejoined bool

@@ -33,7 +33,8 @@ func serving(name, since string) string {
 	return pod(name, "web", "labels: {controller-revision-hash: v2}, creationTimestamp: "+since, status)
 }
 
-func evictionOf(name, uid, second string) string {
+func evictionOf(uid, second string) string {
+	const name = "web-0"
 	return strings.Replace(event("Pod", name, evicted, second, lowOnMemory), "uid: "+name, "uid: "+uid, 1)
 }
 
@@ -127,14 +128,14 @@ var deaths = map[string]example{
 	},
 	"a StatefulSet's evicted pods are gone": {
 		object: aStatefulSet, well: true, pods: []string{serving("web-0", "<41>")}, want: evicts,
-		events: []string{evictionOf("web-0", "x", "20"), evictionOf("web-0", "y", "40")},
+		events: []string{evictionOf("x", "20"), evictionOf("y", "40")},
 	},
 	"its counters have yet to miss one": {
-		object: aStatefulSet, well: true, events: []string{evictionOf("web-0", "x", "20"), evictionOf("web-0", "y", "49")}, want: evicts,
+		object: aStatefulSet, well: true, events: []string{evictionOf("x", "20"), evictionOf("y", "49")}, want: evicts,
 	},
 	"those of its older revision": {
 		object: aStatefulSet, well: true, pods: []string{serving("web-0", "<45>")}, editedAt: now.Add(-20 * time.Second),
-		events: []string{evictionOf("web-0", "x", "05"), evictionOf("web-0", "y", "25")},
+		events: []string{evictionOf("x", "05"), evictionOf("y", "25")},
 	},
 	"rejected for good": {
 		object: aReplicaSet, pods: []string{ended("a", "<40>", "<40>", "SysctlForbidden", "Pod was rejected: forbidden sysctl")},

@@ -52,7 +52,7 @@ func TestSimulation(t *testing.T) {
 }
 
 func newWorld(seed uint64, counts map[string]int) *world {
-	w := &world{rand: rand.New(rand.NewPCG(seed, 0)), now: time.Unix(1e9, 0), counts: counts} //nolint:gosec // it must repeat
+	w := &world{rand: rand.New(rand.NewPCG(seed, 0)), now: time.Unix(1e9, 0), counts: counts}
 	for _, r := range pick(w, casts...) {
 		w.apps = append(w.apps, &app{role: r, engine: engineState{revisions: map[string]*rollout.Content{}}})
 	}

@@ -148,7 +148,8 @@ func (d *diagnoses) podChanged(slot Slot, pod *corev1.Pod) {
 	e.news++
 	if cause.EndedByKubelet(pod) {
 		others := slices.DeleteFunc(slices.Clone(e.ended), func(known *corev1.Pod) bool { return known.UID == pod.UID })
-		e.ended = append(others[max(len(others)+1-kept, 0):], pod)
+		others = append(others, pod)
+		e.ended = others[max(len(others)-kept, 0):]
 	}
 	d.hurry()
 }

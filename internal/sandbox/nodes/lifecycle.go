@@ -48,8 +48,8 @@ func (l *lifecycle) sync(ctx context.Context, name cache.ObjectName) error {
 		return nil
 	}
 	node = node.DeepCopy()
-	others := slices.DeleteFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })
-	node.Status.Conditions = append(others, readyCondition(lost))
+	node.Status.Conditions = slices.DeleteFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady })
+	node.Status.Conditions = append(node.Status.Conditions, readyCondition(lost))
 	if node, err = l.client.CoreV1().Nodes().UpdateStatus(ctx, node, metav1.UpdateOptions{}); err != nil {
 		return err
 	}

@@ -180,8 +180,8 @@ func TestAStallWhileAScriptIsCheckedDoesNotRefuseIt(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	stall := func([]any) (any, error) { time.Sleep(maxTime + 100*time.Millisecond); return nil, nil }
-	if err := compiled.Defines(Call{Function: "F", Modules: map[string]Module{"machine": {"stall": stall}}}); err != nil {
+	machine := Module{"stall": func([]any) (any, error) { time.Sleep(maxTime + 100*time.Millisecond); return nil, nil }}
+	if err := compiled.Defines(Call{Function: "F", Modules: map[string]Module{"machine": machine}}); err != nil {
 		t.Error(err)
 	}
 }

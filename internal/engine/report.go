@@ -33,7 +33,12 @@ const (
 // and it is time. With record the binding is written at once.
 func (e *engine) report(ctx context.Context, s snapshot, d *decide.Decision, seen observed, record bool) (res result, err error) {
 	var report workload.Report
-	report, seen.spec.Rollout, res = sumUp(d, seen, record)
+	// A stale view may hide a pause or a newer revision, so no stage opens by it.
+	stale := d.Spec.Rollout != nil && d.Spec.Rollout.Phase == work.RolloutProgressing && e.hub.Stale() != nil
+	report, seen.spec.Rollout, res = sumUp(d, seen, record || stale)
+	if stale {
+		res.requeue(renewPeriod)
+	}
 	next := &work.ResourceBinding{ObjectMeta: s.stored.ObjectMeta, Spec: seen.spec}
 	next.Status = binding.Status(report, d.Unscheduled, d.Desired.PassedOver, s.stored, s.now)
 	next.Status.SchedulerObservingAffinityName = seen.spec.AffinityName
@@ -88,7 +93,7 @@ func (e *engine) report(ctx context.Context, s snapshot, d *decide.Decision, see
 	return res, errors.Join(err, e.pruneRevisions(ctx, s, d, written))
 }
 
-// sumUp judges the observations. Unless they are only a look before the decision is recorded, a staged rollout moves on by them.
+// sumUp judges the observations. Unless they are only a look, a staged rollout moves on by them.
 func sumUp(d *decide.Decision, seen observed, lookOnly bool) (report workload.Report, rollout *work.Rollout, res result) {
 	report, rollout = status.Report(seen.observations, d.VerdictAfter(&seen.spec)), d.Spec.Rollout
 	if d.Staging == nil || rollout == nil {

@@ -180,7 +180,7 @@ func TestAStallWhileAScriptIsCheckedDoesNotRefuseIt(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	machine := Module{"stall": func([]any) (any, error) { time.Sleep(maxTime + 100*time.Millisecond); return nil, nil }}
+	machine := Module{"stall": func([]any) (any, error) { time.Sleep(maxTime + 100*time.Millisecond); return nil, nil }} //nolint:unparam // a module's function
 	if err := compiled.Defines(Call{Function: "F", Modules: map[string]Module{"machine": machine}}); err != nil {
 		t.Error(err)
 	}

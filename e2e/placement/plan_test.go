@@ -30,7 +30,7 @@ func TestPlanPredictsTheEngine(t *testing.T) {
 	for seed := range uint64(seeds) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			t.Parallel()
-			p := &prophecy{T: t, fleet: fleet, namespace: fmt.Sprintf("t-plan-%d-%d", seed, rand.Uint32())}
+			p := &prophecy{T: t, fleet: fleet, namespace: fmt.Sprintf("t-plan-%d-%d", seed, rand.Uint32()), mayStay: map[string]content{}}
 			a := author{rand.New(rand.NewPCG(seed, 6)), fleet.Members()}
 			t.Cleanup(func() {
 				for _, cluster := range append(fleet.Members(), "hub") {
@@ -92,6 +92,8 @@ type prophecy struct {
 	*testing.T
 	fleet     *harness.Fleet
 	namespace string
+	// mayStay has the copies that a plan has let the gate spare, as they were then.
+	mayStay map[string]content
 }
 
 // content sums up a copy as plan does.
@@ -108,6 +110,7 @@ type foretold struct {
 		Copies     []struct {
 			Cluster, Action string
 			Before, After   content
+			MayBeSpared     bool
 		}
 		Diffs []struct {
 			Clusters []string
@@ -132,26 +135,49 @@ func (p *prophecy) try(manifests string) {
 	var got map[string]content
 	var texts map[string]string
 	err := wait.PollUntilContextTimeout(p.Context(), 200*time.Millisecond, 90*time.Second, true, func(context.Context) (bool, error) {
-		if got, _ = p.copies(); !maps.Equal(got, want) {
+		if got, texts = p.copies(); !maps.Equal(p.withoutSpared(got, texts), want) {
 			return false, nil
 		}
 		_, pending := p.run(harness.Binary(p), "", "plan")
 		got, texts = p.copies()
-		return pending == 0 && maps.Equal(got, want), nil
+		return pending == 0 && maps.Equal(p.withoutSpared(got, texts), want), nil
 	})
 	if err != nil {
 		pending, _ := p.run(harness.Binary(p), "", "plan")
 		p.Fatalf("the members hold\n%v\nand were to hold\n%v\nstill to do:\n%s", got, want, pending)
 	}
+	maps.DeleteFunc(p.mayStay, func(name string, _ content) bool { return got[name] == content{} })
 	p.checkDiffs(plan, texts)
+}
+
+// withoutSpared leaves out the ConfigMaps that may stay, if they are unchanged and the Deployment beside them uses them.
+func (p *prophecy) withoutSpared(copies map[string]content, texts map[string]string) map[string]content {
+	copies = maps.Clone(copies)
+	maps.DeleteFunc(copies, func(name string, held content) bool {
+		configMap, cluster, _ := strings.Cut(strings.TrimPrefix(name, "ConfigMap/"), " in ")
+		return held == p.mayStay[name] && strings.Contains(texts["Deployment/web in "+cluster], "name: "+configMap+"\n")
+	})
+	return copies
 }
 
 // expect checks what a plan says of the present, and returns what it says of the future. A copy that it leaves out must not change.
 func (p *prophecy) expect(plan foretold, before map[string]content) map[string]content {
 	want := maps.Clone(before)
+	maps.DeleteFunc(want, func(name string, _ content) bool { return p.mayStay[name] != content{} })
 	for _, w := range plan.Workloads {
 		for _, c := range w.Copies {
 			name := w.Kind + "/" + w.Name + " in " + c.Cluster
+			// The hub keeps no revision of a retained copy, so a plan says only whether it is taken up again.
+			if _, retained := p.mayStay[name]; retained {
+				if c.After != (content{}) {
+					want[name] = c.After
+					delete(p.mayStay, name)
+				}
+				continue
+			}
+			if c.MayBeSpared {
+				p.mayStay[name] = c.Before
+			}
 			action := "Update"
 			switch want[name] = c.After; {
 			case c.After == content{}:

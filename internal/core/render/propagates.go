@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/application"
 	"muster.dev/muster/internal/core/workload"
 )
 
@@ -38,6 +39,8 @@ func Propagates(key workload.Key, object metav1.Object) (ok bool, why string) {
 		return false, "it is Helm's record of a release on the hub"
 	case (kind == "Secret" || kind == "ControllerRevision.apps") && strings.HasPrefix(key.Name, muster.RevisionPrefix):
 		return false, "it is muster's record of a revision"
+	case application.HubOnly(object):
+		return false, "it is marked " + application.HubOnlyMark
 	case builtIn(kind, key, object):
 		return false, "every cluster makes its own"
 	}

@@ -16,6 +16,7 @@ import (
 	"muster.dev/muster/api/kubefed/federated"
 	"muster.dev/muster/api/kubefed/scheduling"
 	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/application"
 	"muster.dev/muster/internal/core/delivery"
 	"muster.dev/muster/internal/core/render"
 	"muster.dev/muster/internal/core/workload"
@@ -65,6 +66,8 @@ func Translate(f Facts) workload.Workload {
 	ok, why := render.Propagates(workload.KeyOf(template), template)
 	if isNamespace && object.Name != object.Namespace {
 		ok, why = false, misnamedNamespace
+	} else if application.HubOnly(object) {
+		ok, why = false, "it is marked "+application.HubOnlyMark
 	} else if isDefault {
 		ok = true
 	}

@@ -25,6 +25,7 @@ func newServeCommand() *cobra.Command {
 	var (
 		options = hub.Options{StoreLimits: hub.StoreLimits{Quota: 8 << 30, Reserve: 256 << 20}}
 		tuning  engineFlags
+		proxy   proxyFlags
 	)
 	cmd := &cobra.Command{
 		Use:   "serve",
@@ -43,7 +44,7 @@ With --etcd-servers several replicas serve one hub, and one of them leads the en
 			if options.CertLifetime < shortestCertLifetime {
 				return fmt.Errorf("--cert-lifetime is %s, and must be at least %s", options.CertLifetime, shortestCertLifetime)
 			}
-			return unlessInterrupted(cmd.Context(), serve(cmd.Context(), options, &tuning))
+			return unlessInterrupted(cmd.Context(), serve(cmd.Context(), options, &tuning, &proxy))
 		},
 	}
 	flags := cmd.Flags()
@@ -55,12 +56,16 @@ With --etcd-servers several replicas serve one hub, and one of them leads the en
 	flags.StringSliceVar(&options.SANs, "tls-san", nil, "further name or address by which clients know the hub")
 	flags.StringArrayVar(&options.APIServerArgs, "apiserver-arg", nil, "kube-apiserver flag, as --name=value; may be repeated")
 	tuning.addTo(flags)
+	proxy.addTo(flags)
 	return cmd
 }
 
-func serve(ctx context.Context, options hub.Options, tuning *engineFlags) error {
+func serve(ctx context.Context, options hub.Options, tuning *engineFlags, proxy *proxyFlags) error {
 	engineOptions, err := tuning.options()
 	if err != nil {
+		return err
+	}
+	if options.Route, err = proxy.route(); err != nil {
 		return err
 	}
 	engineOptions.Alone = !options.Storage.External()
@@ -74,7 +79,7 @@ func serve(ctx context.Context, options hub.Options, tuning *engineFlags) error 
 	if err != nil {
 		return err
 	}
-	if err := reader.Connect(server.Config()); err != nil {
+	if err := errors.Join(reader.Connect(server.Config()), proxy.connect(server, options, agents)); err != nil {
 		server.Stop()
 		return err
 	}

@@ -70,6 +70,7 @@ func (s *Server) newAPIServer(ctx context.Context, opts Options, listener net.Li
 		}
 		opts.Admit.addTo(generic)
 	}
+	addRoute(&config.Aggregator.GenericConfig.Config, opts.Route)
 	opts.Middleware.addTo(&config.Aggregator.GenericConfig.Config, s.CACert())
 	config.Aggregator.GenericConfig.AddReadyzChecks(healthz.NamedCheck(readyCheck, func(*http.Request) error {
 		if !a.ready.Load() {

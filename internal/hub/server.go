@@ -60,6 +60,8 @@ type Options struct {
 	Admit AdmitFunc
 	// Middleware, unless nil, sees every request first.
 	Middleware Middleware
+	// Route, unless nil, answers the requests that it takes.
+	Route Route
 }
 
 // Server is a running API server. A process can start only one.

@@ -25,9 +25,9 @@ func Propagates(key workload.Key, object metav1.Object) (ok bool, why string) {
 	kind := key.GroupKind.String()
 	_, definedGroup, _ := strings.Cut(key.Name, ".")
 	switch {
-	case reserved(key.Namespace):
+	case Reserved(key.Namespace):
 		return false, "nothing leaves the reserved namespace " + key.Namespace
-	case kind == "Namespace" && reserved(key.Name):
+	case kind == "Namespace" && Reserved(key.Name):
 		return false, "the namespace " + key.Name + " is reserved"
 	case ownGroup(key.Group), kind == "CustomResourceDefinition.apiextensions.k8s.io" && ownGroup(definedGroup):
 		return false, "it is part of the hub's own API"
@@ -47,8 +47,8 @@ func Propagates(key workload.Key, object metav1.Object) (ok bool, why string) {
 	return true, ""
 }
 
-// reserved covers kube-federation-system too.
-func reserved(namespace string) bool {
+// Reserved reports whether a namespace is a cluster's or a control plane's own. It covers kube-federation-system too.
+func Reserved(namespace string) bool {
 	return namespace == muster.SystemNamespace || strings.HasPrefix(namespace, "kube-") || strings.HasPrefix(namespace, "karmada-")
 }
 

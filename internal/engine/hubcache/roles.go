@@ -58,6 +58,9 @@ func roles() []*rbacv1.ClusterRole {
 			rule(read, "muster.dev", "typerules"),
 			rule(read, CRDs.Group, CRDs.Resource),
 		}},
+		{ObjectMeta: metav1.ObjectMeta{Name: "muster:cluster-proxy"}, Rules: []rbacv1.PolicyRule{
+			rule([]string{"get", "create", "update", "patch", "delete"}, "cluster.karmada.io", "clusters/proxy"),
+		}},
 	}
 }
 

@@ -22,6 +22,8 @@ const (
 	IdentityKey = "id"
 	// SuspendedKey is "true" while nothing may be written to any member.
 	SuspendedKey = "suspended"
+	// ProxyKey is "true" while the cluster proxy is on. Only a new hub starts with it, since an upgrade gives nobody new rights.
+	ProxyKey = "proxy"
 )
 
 // typedClient is the part of a generated client that Ensure needs.
@@ -58,7 +60,10 @@ func (c Clients) Establish(ctx context.Context, wanted string) (identity string,
 		return "", err
 	}
 
-	settings := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: muster.HubConfigMap}, Data: map[string]string{IdentityKey: wanted}}
+	settings := &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{Name: muster.HubConfigMap},
+		Data:       map[string]string{IdentityKey: wanted, ProxyKey: "true"},
+	}
 	if wanted == "" {
 		settings.Data[IdentityKey] = strings.ToLower(rand.Text()[:12])
 	}

@@ -3,7 +3,6 @@ package gateway
 import (
 	"context"
 	"errors"
-	"io"
 	"log/slog"
 	"net/http"
 	"time"
@@ -31,7 +30,7 @@ func (t *leaderTerm) connect(w http.ResponseWriter, r *http.Request) error {
 	defer conn.Close()
 
 	var session *yamux.Session
-	if _, err = io.WriteString(conn, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: "+Protocol+"\r\n\r\n"); err == nil {
+	if err = switchProtocols(conn, Protocol); err == nil {
 		session, err = yamux.Client(conn, Multiplexing())
 	}
 	if err == nil {

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -26,6 +27,8 @@ const requestTimeout = 15 * time.Second
 type Gateway struct {
 	// CertLifetime is how long an agent's certificate is valid.
 	CertLifetime time.Duration
+	// PeerAddress is the HOST:PORT at which other replicas reach this one. It is empty where there are none.
+	PeerAddress string
 
 	leaderTerm atomic.Pointer[leaderTerm]
 }
@@ -38,11 +41,13 @@ type leaderTerm struct {
 	// watchIsLive reports whether a revocation would be noticed.
 	watchIsLive func() bool
 	links       *links
+	// relayToken is what another replica must show to reach an agent.
+	relayToken string
 }
 
 // Open receives agents until ctx ends, and returns the way to their members.
 func (g *Gateway) Open(ctx context.Context, clients hubcache.Clients) fleet.AgentDialer {
-	t := &leaderTerm{clients: clients, certLifetime: g.CertLifetime, ended: ctx.Done(), links: newLinks()}
+	t := &leaderTerm{clients: clients, certLifetime: g.CertLifetime, ended: ctx.Done(), links: newLinks(), relayToken: rand.Text()}
 	changed := func(change mirror.Change[metav1.PartialObjectMetadata]) {
 		t.links.recheck(strings.TrimPrefix(change.Name.Name, secretPrefix))
 	}
@@ -55,6 +60,9 @@ func (g *Gateway) Open(ctx context.Context, clients hubcache.Clients) fleet.Agen
 	})
 	t.watchIsLive = func() bool { return ctx.Err() == nil && clusters.Synced() && secrets.Synced() }
 	g.leaderTerm.Store(t)
+	if g.PeerAddress != "" {
+		go t.announce(ctx, g.PeerAddress)
+	}
 	return t.links.dial
 }
 
@@ -65,6 +73,7 @@ func (g *Gateway) Middleware(api http.Handler, caPEM []byte) http.Handler {
 	agents.Handle("POST "+EnrollPath+"{name}", g.whileLeading((*leaderTerm).enroll))
 	agents.Handle("POST "+RenewPath+"{name}", g.whileLeading((*leaderTerm).renew))
 	agents.Handle("GET "+ConnectPath+"{name}", g.whileLeading((*leaderTerm).connect))
+	agents.Handle("GET "+relayPath+"{name}/{cluster}", g.whileLeading((*leaderTerm).relay))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasPrefix(r.URL.Path, prefix) {
 			agents.ServeHTTP(w, r)

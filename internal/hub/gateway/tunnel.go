@@ -33,6 +33,8 @@ const (
 	Protocol = "yamux"
 	// MemberHeader holds the UID of the kube-system namespace in the cluster that the agent serves.
 	MemberHeader = "Muster-Member-Id"
+	// AgentErrorHeader marks an answer that is the agent's own, and not its member's.
+	AgentErrorHeader = "Muster-Agent-Error"
 	// LargestMessage bounds the body of each request and answer.
 	LargestMessage = 64 << 10
 	// ClockSkew is how far certificates are backdated, for replicas whose clock is behind.

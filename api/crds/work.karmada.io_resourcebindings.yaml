@@ -40,6 +40,9 @@ spec:
     - jsonPath: .status.state
       name: State
       type: string
+    - jsonPath: .status.since
+      name: Since
+      type: date
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -593,7 +596,8 @@ spec:
               aggregatedStatus:
                 description: |-
                   AggregatedStatus has an entry per cluster, by name, with the fields clusterName, applied, appliedMessage, health,
-                  status, state, reason, message, replicas, restarts, lastFailure, templateGeneration, revision, lastSeen, finished and overrides.
+                  status, state, reason, message, since, replicas, restarts, lastFailure, templateGeneration, revision, lastSeen, finished
+                  and overrides.
                   Only muster writes it, and it has no schema, so that the API server does not check each entry at each write.
                 x-kubernetes-preserve-unknown-fields: true
               conditions:
@@ -602,6 +606,11 @@ spec:
               healthyClusters:
                 description: HealthyClusters is Healthy over all copies, as in "1/2".
                 type: string
+              history:
+                description: |-
+                  History holds the last ten changes, newest first, with the fields time, state, reason, message, clusters, more,
+                  generation and revision.
+                x-kubernetes-preserve-unknown-fields: true
               message:
                 description: Message is the cause for a person to read.
                 type: string
@@ -680,6 +689,11 @@ spec:
               schedulerObservingAffinityName:
                 description: SchedulerObservingAffinityName is the group of clusterAffinities
                   in use.
+                type: string
+              since:
+                description: Since is when the workload entered its state. It is absent
+                  until a state that an earlier release stored changes.
+                format: date-time
                 type: string
               state:
                 description: State is Degraded, Missing, Unknown, Progressing, Suspended

@@ -64,6 +64,7 @@ Exit codes: 0 when the status was printed, and with --wait when it is Healthy;
 	c.from.add(cmd)
 	c.add(cmd)
 	c.display.add(cmd)
+	c.display.order.add(cmd)
 	flags := cmd.Flags()
 	c.rules.addTo(flags)
 	flags.BoolVar(&c.wait, "wait", false, "wait until the current generation is Healthy everywhere; fail when it is Degraded")

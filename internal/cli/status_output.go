@@ -29,6 +29,7 @@ type display struct {
 
 	format string
 	watch  bool
+	order  sortFlag
 }
 
 func (d *display) add(cmd *cobra.Command) {
@@ -51,6 +52,7 @@ func (d *display) validate() error {
 func (d *display) tabular() bool { return d.format == "" || d.format == "wide" }
 
 func (d *display) render(s *view.Snapshot) (string, error) {
+	s = s.Sorted(view.Order(d.order))
 	switch d.format {
 	case "json":
 		return terminal.JSON(s)

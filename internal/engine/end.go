@@ -90,6 +90,7 @@ func (e *engine) reportTypeNotServed(ctx context.Context, s snapshot) (result, e
 		"the hub no longer serves %s, so the copies are left as they are; delete this binding to forget them", s.key.GroupKind)
 	next := *s.stored
 	next.Status = binding.Status(status.Report(nil, &verdict), &verdict, nil, s.stored, s.now)
+	binding.RecordChanges(&next, s.stored, s.now)
 	if binding.Same(s.stored, &next) {
 		return result{}, nil
 	}

@@ -42,6 +42,7 @@ func (e *engine) report(ctx context.Context, s snapshot, d *decide.Decision, see
 	next := &work.ResourceBinding{ObjectMeta: s.stored.ObjectMeta, Spec: seen.spec}
 	next.Status = binding.Status(report, d.Unscheduled, d.Desired.PassedOver, s.stored, s.now)
 	next.Status.SchedulerObservingAffinityName = seen.spec.AffinityName
+	binding.RecordChanges(next, s.stored, s.now)
 	res.add(learn(s, d, seen, report))
 
 	bindingDue := record || s.stored.ResourceVersion == "" || !binding.Same(s.stored, next)

@@ -40,6 +40,7 @@ func BindingsIn(namespace string) (resource schema.GroupVersionResource, kind st
 // +kubebuilder:printcolumn:name="Available",type=integer,JSONPath=`.status.replicas.available`
 // +kubebuilder:printcolumn:name="Clusters",type=string,JSONPath=`.status.healthyClusters`
 // +kubebuilder:printcolumn:name="State",type=string,JSONPath=`.status.state`
+// +kubebuilder:printcolumn:name="Since",type=date,JSONPath=`.status.since`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.message`,priority=1
 type ResourceBinding struct {
@@ -61,6 +62,7 @@ type ResourceBinding struct {
 // +kubebuilder:printcolumn:name="Available",type=integer,JSONPath=`.status.replicas.available`
 // +kubebuilder:printcolumn:name="Clusters",type=string,JSONPath=`.status.healthyClusters`
 // +kubebuilder:printcolumn:name="State",type=string,JSONPath=`.status.state`
+// +kubebuilder:printcolumn:name="Since",type=date,JSONPath=`.status.since`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Message",type=string,JSONPath=`.status.message`,priority=1
 type ClusterResourceBinding struct {

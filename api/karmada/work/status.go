@@ -23,6 +23,13 @@ const (
 type Status struct {
 	muster.Verdict `json:",inline"`
 
+	// Since is when the workload entered its state. It is absent until a state that an earlier release stored changes.
+	Since *metav1.Time `json:"since,omitempty"`
+	// History holds the last ten changes, newest first, with the fields time, state, reason, message, clusters, more,
+	// generation and revision.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:pruning:PreserveUnknownFields
+	History []Change `json:"history,omitempty"`
 	// Ready is ready over desired replicas, as in "2/4".
 	Ready string `json:"ready,omitempty"`
 	// Replicas are the totals over all clusters. A kind with no replicas has none.
@@ -36,7 +43,8 @@ type Status struct {
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 	// AggregatedStatus has an entry per cluster, by name, with the fields clusterName, applied, appliedMessage, health,
-	// status, state, reason, message, replicas, restarts, lastFailure, templateGeneration, revision, lastSeen, finished and overrides.
+	// status, state, reason, message, since, replicas, restarts, lastFailure, templateGeneration, revision, lastSeen, finished
+	// and overrides.
 	// Only muster writes it, and it has no schema, so that the API server does not check each entry at each write.
 	// +kubebuilder:validation:Schemaless
 	// +kubebuilder:pruning:PreserveUnknownFields
@@ -88,6 +96,8 @@ type ClusterStatus struct {
 
 	muster.Verdict `json:",inline"`
 
+	// Since is when the copy entered its state.
+	Since *metav1.Time `json:"since,omitempty"`
 	// Replicas are the copy's counters. With LastSeen set they are the last ones known.
 	Replicas *muster.Replicas `json:"replicas,omitempty"`
 	// Restarts is how often the containers of this revision's present pods have been restarted.

@@ -45,12 +45,15 @@ func recordOf(binding *work.ResourceBinding) *record {
 	r := &record{resource: spec.Resource, policy: spec.Policy, deleted: binding.DeletionTimestamp != nil, Workload: Workload{
 		APIVersion: spec.Resource.APIVersion, Kind: spec.Resource.Kind, Namespace: binding.Namespace, Name: spec.Resource.Name,
 		Delivers: spec.Copies, Generation: spec.Resource.Generation, Created: binding.CreationTimestamp,
-		Verdict: status.Verdict, Replicas: status.Replicas, Rule: status.Rule,
+		Verdict: status.Verdict, Since: status.Since, History: status.History, Replicas: status.Replicas, Rule: status.Rule,
 		Copies: make([]Copy, len(status.AggregatedStatus)), PassedOver: status.PassedOver, Omitted: status.Omitted,
 		Rollout: spec.Rollout, binding: binding.Name,
 	}}
 	if healthy := meta.FindStatusCondition(status.Conditions, work.Healthy); healthy != nil {
 		r.healthySince = healthy.LastTransitionTime.Unix()
+		if r.Since == nil && healthy.Status != metav1.ConditionFalse {
+			r.Since = new(healthy.LastTransitionTime) // an earlier release dated only this condition
+		}
 	}
 	r.steered = awaitsRequest(binding)
 	if spec.Policy != nil {
@@ -60,7 +63,7 @@ func recordOf(binding *work.ResourceBinding) *record {
 	}
 	for i, entry := range status.AggregatedStatus {
 		r.Copies[i] = Copy{
-			Cluster: entry.ClusterName, Verdict: entry.Verdict, Replicas: entry.Replicas, Restarts: entry.Restarts,
+			Cluster: entry.ClusterName, Verdict: entry.Verdict, Since: entry.Since, Replicas: entry.Replicas, Restarts: entry.Restarts,
 			Generation: entry.TemplateGeneration, LastSeen: entry.LastSeen, Overrides: entry.Overrides,
 		}
 		if entry.Finished {
@@ -169,7 +172,8 @@ func (r *record) withSilentMembers(silent map[string]*Cluster) Workload {
 		if member == nil || c.State != muster.Healthy || slices.Contains(r.finished, c.Cluster) {
 			continue
 		}
-		c.Verdict, c.LastSeen = muster.Unknown.Because(member.Reason, "%s", member.Message), member.LastSeen
+		c.overrule(muster.Unknown.Because(member.Reason, "%s", member.Message))
+		c.LastSeen = member.LastSeen
 		w.Copies = slices.Clone(w.Copies)
 		w.Copies[i] = c
 		if c.Replicas != nil && w.Replicas != nil {
@@ -178,7 +182,7 @@ func (r *record) withSilentMembers(silent map[string]*Cluster) Workload {
 			w.Replicas.Available -= c.Replicas.Available
 		}
 		if c.State.WorseThan(w.State) {
-			w.Verdict = c.State.Because(c.Reason, "%s: %s", c.Cluster, c.Message)
+			w.overrule(c.State.Because(c.Reason, "%s: %s", c.Cluster, c.Message))
 		}
 	}
 	return w
@@ -186,10 +190,10 @@ func (r *record) withSilentMembers(silent map[string]*Cluster) Workload {
 
 // pending sets aside both the good and the bad news of a revision that is no longer wanted. Silence stays.
 func (w Workload) pending(changed string) Workload {
-	w.Verdict = muster.Progressing.Because(ReasonPending, "the engine has yet to act on the latest change to %s", changed)
+	w.overrule(muster.Progressing.Because(ReasonPending, "the engine has yet to act on the latest change to %s", changed))
 	w.Copies = mapped(w.Copies, func(c Copy) Copy {
 		if c.LastSeen == nil {
-			c.Verdict = w.Verdict
+			c.overrule(w.Verdict)
 		}
 		return c
 	})
@@ -201,14 +205,14 @@ func (w Workload) removing() Workload {
 	// A copy that cannot be reached or deleted is the worse news. How a doomed one runs is none.
 	w.Copies = mapped(w.Copies, func(c Copy) Copy {
 		if c.State != muster.Unknown && c.Reason != string(workload.RemovalFailed) {
-			c.Verdict = verdict
+			c.overrule(verdict)
 		}
 		return c
 	})
-	w.Verdict = verdict
+	w.overrule(verdict)
 	for _, c := range w.Copies {
 		if c.State.WorseThan(w.State) {
-			w.Verdict = c.State.Because(ReasonRemoving, "is being removed; %s: %s", c.Cluster, c.Message)
+			w.overrule(c.State.Because(ReasonRemoving, "is being removed; %s: %s", c.Cluster, c.Message))
 		}
 	}
 	return w
@@ -217,11 +221,11 @@ func (w Workload) removing() Workload {
 // withoutHealthy puts a verdict in the place of Healthy, wherever that stands.
 func (w Workload) withoutHealthy(verdict muster.Verdict) Workload {
 	if w.State == muster.Healthy {
-		w.Verdict = verdict
+		w.overrule(verdict)
 	}
 	w.Copies = mapped(w.Copies, func(c Copy) Copy {
 		if c.State == muster.Healthy {
-			c.Verdict = verdict
+			c.overrule(verdict)
 		}
 		return c
 	})

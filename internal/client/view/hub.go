@@ -127,7 +127,7 @@ func (s *Snapshot) withdrawGoodNews() {
 	s.Confirmed = false
 	s.Workloads = mapped(s.Workloads, func(w Workload) Workload {
 		if w.Reason == ReasonNoPolicy && len(w.Copies) == 0 {
-			w.Verdict = muster.Unknown.Because(ReasonStale, "has no binding, and %s", s.Stale)
+			w.overrule(muster.Unknown.Because(ReasonStale, "has no binding, and %s", s.Stale))
 		}
 		return w.withoutHealthy(verdict)
 	})

@@ -119,6 +119,10 @@ type Workload struct {
 	Created    metav1.Time `json:"created,omitzero"`
 
 	muster.Verdict
+	// Since is when it entered its state, and nil if that is not known.
+	Since *metav1.Time `json:"since,omitempty"`
+	// History is the binding's, newest first.
+	History []work.Change `json:"history,omitempty"`
 	// Replicas are the totals. A silent cluster's count as neither ready nor available.
 	Replicas *muster.Replicas `json:"replicas,omitempty"`
 	// Policy is the propagation policy that holds the object, as "Kind/name".
@@ -178,6 +182,8 @@ func (w *Workload) Binding() string { return w.binding }
 type Copy struct {
 	Cluster string `json:"cluster"`
 	muster.Verdict
+	// Since is when it entered its state, and nil if that is not known.
+	Since *metav1.Time `json:"since,omitempty"`
 	// Replicas are the last ones known when LastSeen is set.
 	Replicas *muster.Replicas `json:"replicas,omitempty"`
 	// Restarts is how often the containers of the copy's current pods have been restarted.

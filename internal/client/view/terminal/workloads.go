@@ -26,7 +26,7 @@ func Workloads(s *view.Snapshot, style Style) string {
 	if len(s.Workloads) == 0 {
 		return ""
 	}
-	p := &page{Style: style}
+	p, since := &page{Style: style}, sinceColumn(s, s.Workloads...)
 	name := namer(s.Workloads)
 	p.row()
 	if p.Namespaces {
@@ -35,6 +35,7 @@ func Workloads(s *view.Snapshot, style Style) string {
 	p.more("NAME")
 	p.more(counterHeadings...)
 	p.more("CLUSTERS", "STATE")
+	p.more(since.heading()...)
 	p.wide("AGE", "POLICY", "RULE")
 	p.more("REASON")
 	for _, w := range s.Workloads {
@@ -45,6 +46,7 @@ func Workloads(s *view.Snapshot, style Style) string {
 		p.more(name(w))
 		p.more(counters(w.Replicas)...)
 		p.more(healthyCopies(w), stateCell(w.State))
+		p.more(since.cell(w.Since)...)
 		p.wide(age(s, w.Created.Time), w.Policy, w.Rule)
 		p.more(reason(w.Verdict))
 	}
@@ -105,7 +107,7 @@ func reason(verdict muster.Verdict) string {
 
 // Copies prints a row for each of a workload's clusters and their total, then the causes.
 func Copies(s *view.Snapshot, w view.Workload, style Style) string {
-	p := copiesPage{page: &page{Style: style}, snapshot: s, workload: w}
+	p := copiesPage{page: &page{Style: style}, snapshot: s, workload: w, since: sinceColumn(s, w)}
 	if len(w.Copies) > 0 {
 		p.addTable()
 	}
@@ -132,6 +134,7 @@ type copiesPage struct {
 	*page
 	snapshot *view.Snapshot
 	workload view.Workload
+	since    since
 }
 
 func (p copiesPage) addTable() {
@@ -139,24 +142,29 @@ func (p copiesPage) addTable() {
 	p.row("CLUSTER")
 	p.counters(counterHeadings)
 	p.more("STATE")
+	p.more(p.since.heading()...)
 	p.wide("GENERATION", "RULE", "OVERRIDES")
 	p.more("REASON")
 	for _, alike := range p.fold() {
 		if len(alike) == 1 {
 			p.addCopy(alike[0].Cluster, alike[0], p.reasonOf(alike[0]))
 		} else {
-			p.addCopy(fmt.Sprintf("%d clusters", len(alike)), alike[0], "each of "+p.clustersOf(alike))
+			each := alike[0]
+			each.Since = allSince(alike)
+			p.addCopy(fmt.Sprintf("%d clusters", len(alike)), each, "each of "+p.clustersOf(alike))
 		}
 	}
 	p.row("total")
 	p.counters(counters(w.Replicas))
 	p.more(stateCell(w.State))
+	p.more(p.since.cell(w.Since)...)
 	p.wide(generation(w.Generation))
 	// They come after the total, in which they do not count.
 	for _, retained := range w.Retained {
 		p.row(retained.Cluster)
 		p.counters(counters(nil))
 		p.more("Retained")
+		p.more(p.since.cell(nil)...)
 		p.wide("", "", "")
 		p.more(retained.Reason)
 	}
@@ -193,6 +201,7 @@ func (p copiesPage) addCopy(name string, c view.Copy, reason string) {
 	p.row(name)
 	p.counters(cells)
 	p.more(stateCell(c.State))
+	p.more(p.since.cell(c.Since)...)
 	p.wide(generation(c.Generation), p.workload.Rule, strings.Join(c.Overrides, ","))
 	p.more(reason)
 }

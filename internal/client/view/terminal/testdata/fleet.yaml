@@ -29,6 +29,9 @@ workloads:
   state: Degraded
   reason: ImagePullBackOff
   message: 'west: pod nginx-6c9d-x2 cannot pull image "nginx:typo"'
+  since: "2026-05-01T11:48:00Z"
+  history:
+  - {time: "2026-05-01T11:48:00Z", state: Degraded, reason: ImagePullBackOff, clusters: [west], generation: 3, revision: 5f1c0e9a}
   replicas: {desired: 6, current: 6, ready: 2, upToDate: 6, available: 2}
   policy: PropagationPolicy/nginx
   rule: built-in
@@ -43,8 +46,10 @@ workloads:
     message: connection refused
     generation: 3
     lastSeen: "2026-05-01T11:57:00Z"
+    since: "2026-05-01T11:57:15Z"
     replicas: {desired: 2, current: 2, ready: 2, upToDate: 2, available: 2}
   - cluster: west
+    since: "2026-05-01T11:48:00Z"
     state: Degraded
     reason: ImagePullBackOff
     message: pod nginx-6c9d-x2 cannot pull image "nginx:typo"

@@ -12,6 +12,8 @@ import (
 	"net/http"
 	"path"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -20,6 +22,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/wire"
 )
 
 // Client talks to one API server.
@@ -39,11 +42,13 @@ type Resource struct {
 	client    *Client
 	resource  schema.GroupVersionResource
 	namespace string
+
+	metadataOnly bool
 }
 
 // Resource selects a type and a namespace.
 func (c *Client) Resource(resource schema.GroupVersionResource, namespace string) Resource {
-	return Resource{c, resource, namespace}
+	return Resource{client: c, resource: resource, namespace: namespace}
 }
 
 func (r Resource) request(verb string) *rest.Request {
@@ -89,10 +94,23 @@ type Page struct {
 
 // List reads one page.
 func (r Resource) List(ctx context.Context, options metav1.ListOptions) (Page, error) {
-	var page Page
-	body, err := send(ctx, r.listing(options))
+	if r.metadataOnly {
+		return r.listMetadata(ctx, options)
+	}
+	return decodePage(send(ctx, r.listing(options)))
+}
+
+func decodePage(body json.RawMessage, err error) (Page, error) {
+	var answer struct {
+		Metadata metav1.ListMeta  `json:"metadata"`
+		Items    []jsontext.Value `json:"items"`
+	}
 	if err == nil {
-		err = json.Unmarshal(body, &page)
+		err = jsonv2.Unmarshal(body, &answer, wire.Lenient)
+	}
+	page := Page{ListMeta: answer.Metadata, Items: make([]json.RawMessage, len(answer.Items))}
+	for i, item := range answer.Items {
+		page.Items[i] = json.RawMessage(item)
 	}
 	return page, err
 }
@@ -114,6 +132,9 @@ func (r Resource) Version(ctx context.Context, fieldSelector string) (string, er
 // Watch opens a stream of JSON watch events.
 func (r Resource) Watch(ctx context.Context, options metav1.ListOptions) (io.ReadCloser, error) {
 	options.Watch = true
+	if r.metadataOnly {
+		return r.listing(options).SetHeader("Accept", acceptMetadataEvents).Stream(ctx)
+	}
 	return r.listing(options).Stream(ctx)
 }
 

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -79,22 +80,31 @@ func Hash(data []byte) string {
 // Digest changes whenever the user changes a hub object, and not when its status is written.
 // A binding describes the object as it is now exactly when their digests agree.
 func Digest(object *unstructured.Unstructured) string {
-	content := []any{object.GetUID(), object.GetLabels(), object.GetAnnotations()}
+	if digest := DigestOfMetadata(object.GetKind(), object); digest != "" {
+		return digest
+	}
+	fields := map[string]any{}
+	for name, value := range object.Object {
+		if name != "metadata" && name != "status" {
+			fields[name] = value
+		}
+	}
+	return digestWith(object, fields)
+}
+
+// DigestOfMetadata is Digest where the metadata is enough to tell it, and otherwise empty.
+func DigestOfMetadata(kind string, object metav1.Object) string {
 	switch {
 	case object.GetGeneration() > 0:
-		content = append(content, object.GetGeneration())
-	case object.GetKind() == "Secret":
+		return digestWith(object, object.GetGeneration())
+	case kind == "Secret":
 		// A digest of the data would let anyone who reads bindings test guesses at it.
-		content = append(content, object.GetResourceVersion())
-	default:
-		fields := map[string]any{}
-		for name, value := range object.Object {
-			if name != "metadata" && name != "status" {
-				fields[name] = value
-			}
-		}
-		content = append(content, fields)
+		return digestWith(object, object.GetResourceVersion())
 	}
-	encoded, _ := json.Marshal(content) // decoded JSON always encodes
+	return ""
+}
+
+func digestWith(object metav1.Object, content any) string {
+	encoded, _ := json.Marshal([]any{object.GetUID(), object.GetLabels(), object.GetAnnotations(), content}) // decoded JSON always encodes
 	return Hash(encoded)
 }

@@ -26,6 +26,8 @@ type Options[T any] struct {
 	// Namespaces limits the mirror to those; nil is all.
 	Namespaces                   []string
 	LabelSelector, FieldSelector string
+	// MetadataOnly spares the server the rest of each object.
+	MetadataOnly bool
 	// Heartbeat is how often the server must prove that the watch is alive. The default is five minutes.
 	Heartbeat time.Duration
 	// Digest turns an object into what is kept. The default decodes it into a T.
@@ -90,6 +92,9 @@ func New[T any](options Options[T]) *Mirror[T] {
 func (m *Mirror[T]) Start(ctx context.Context, client *kube.Client) {
 	for _, reflector := range m.reflectors {
 		reflector.resource = client.Resource(m.options.Resource, reflector.namespace)
+		if m.options.MetadataOnly {
+			reflector.resource = reflector.resource.MetadataOnly()
+		}
 		go m.listAndWatch(ctx, reflector)
 	}
 }

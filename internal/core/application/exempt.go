@@ -1,8 +1,6 @@
 package application
 
 import (
-	"strings"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -25,7 +23,7 @@ func HubOnly(object metav1.Object) bool {
 func Exempt(kind schema.GroupKind, object metav1.Object) bool {
 	switch kind.String() {
 	case "Secret", "ConfigMap":
-		if strings.HasPrefix(object.GetName(), "sh.helm.release.") {
+		if isHelmRecord(object) {
 			return true
 		}
 	case "ReplicaSet.apps", "ControllerRevision.apps":

@@ -55,7 +55,7 @@ func newRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	})
 	addLogging(root, streams.ErrOut)
 
-	root.AddCommand(newStatusCommand(streams), newClustersCommand(streams), newTypesCommand(streams))
+	root.AddCommand(newStatusCommand(streams), newAppsCommand(streams), newClustersCommand(streams), newTypesCommand(streams))
 	root.AddCommand(newJoinCommand(streams), newUnjoinCommand(streams))
 	root.AddCommand(newEnrollCommand(streams), newAgentCommand())
 	root.AddCommand(newPlanCommand(streams), newAdoptCommand(streams), newPruneCommand(streams))

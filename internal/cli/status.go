@@ -28,6 +28,7 @@ type statusCommand struct {
 	workloadFlags
 	display display
 	rules   rulesFlag
+	app     applicationFlags
 
 	wait               bool
 	timeout, stableFor time.Duration
@@ -42,12 +43,15 @@ func newStatusCommand(streams genericiooptions.IOStreams) *cobra.Command {
 		Long: `Show how workloads are doing in each cluster, and why.
 
 With no name it prints a row per workload; with one, a row per cluster.
+With --app or -f it shows a whole application, and whatever of it is not delivered.
 
 Exit codes: 0 when the status was printed, and with --wait when it is Healthy;
 1 when a wait ends with something not Healthy; 2 when nothing could be read.`,
 		Example: `  muster status -A
   muster status deploy/nginx --watch
   kubectl apply -f nginx.yaml && muster status deploy/nginx --wait --timeout 10m
+  muster status --app shop --wait
+  muster status -f manifests/ --wait
   muster status deploy/nginx --stable-for 2m
   muster status --contexts east,west -n shop    # no hub needed`,
 		ValidArgsFunction: c.complete,
@@ -63,6 +67,7 @@ Exit codes: 0 when the status was printed, and with --wait when it is Healthy;
 	}
 	c.from.add(cmd)
 	c.add(cmd)
+	c.app.add(cmd, &c.workloadFlags)
 	c.display.add(cmd)
 	c.display.order.add(cmd)
 	flags := cmd.Flags()
@@ -90,6 +95,9 @@ func readingTheFleet(cmd *cobra.Command) *cobra.Command {
 
 func (c *statusCommand) run(ctx context.Context, args []string) error {
 	if err := errors.Join(c.display.validate(), c.validate(), c.parse(args)); err != nil {
+		return err
+	}
+	if err := c.app.narrow(&c.workloadFlags, c.display.In); err != nil {
 		return err
 	}
 	source, err := c.from.judgedBy(&c.rules)
@@ -121,6 +129,9 @@ func (c *statusCommand) validate() error {
 }
 
 func (c *statusCommand) table(s *view.Snapshot, style terminal.Style) string {
+	if c.query.OneApplication() {
+		return terminal.ApplicationStatus(s, style)
+	}
 	if c.query.Named() && len(c.query.Targets) == 1 && len(s.Workloads) == 1 {
 		return terminal.Copies(s, s.Workloads[0], style)
 	}
@@ -130,8 +141,10 @@ func (c *statusCommand) table(s *view.Snapshot, style terminal.Style) string {
 
 func (c *statusCommand) empty(s *view.Snapshot) string {
 	switch {
+	case len(s.NotFound) > 0 && c.query.Namespace == "":
+		return strings.Join(s.NotFound, ", ") + " not found" + s.NearestNames()
 	case len(s.NotFound) > 0:
-		return fmt.Sprintf("%s not found (in namespace %s)", strings.Join(s.NotFound, ", "), c.query.Namespace)
+		return fmt.Sprintf("%s not found (in namespace %s)%s", strings.Join(s.NotFound, ", "), c.query.Namespace, s.NearestNames())
 	case c.allNamespaces:
 		return "No workloads found."
 	}

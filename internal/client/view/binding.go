@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	jsonv2 "github.com/go-json-experiment/json"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -15,8 +16,9 @@ import (
 
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/application"
+	"muster.dev/muster/internal/core/wire"
 	"muster.dev/muster/internal/core/workload"
-	"muster.dev/muster/internal/kube"
 )
 
 // record is what is kept of a binding.
@@ -30,11 +32,13 @@ type record struct {
 	steered bool
 	// finished names the clusters in which a run has ended, which no silence undoes.
 	finished []string
+	// targets are, by name, the clusters that a policy or a user of the object wants it in.
+	targets []string
 }
 
 func digestBinding(raw json.RawMessage) (*record, error) {
-	binding, err := kube.Decode[work.ResourceBinding](raw, nil)
-	if err != nil {
+	binding := &work.ResourceBinding{}
+	if err := jsonv2.Unmarshal(raw, binding, wire.Lenient); err != nil {
 		return nil, err
 	}
 	return recordOf(binding), nil
@@ -56,6 +60,7 @@ func recordOf(binding *work.ResourceBinding) *record {
 		}
 	}
 	r.steered = awaitsRequest(binding)
+	r.targets = slices.DeleteFunc(spec.Named(), func(cluster string) bool { return !spec.Targets(cluster) })
 	if spec.Policy != nil {
 		r.Policy = spec.Policy.Kind + "/" + spec.Policy.Name
 	} else if spec.Copies == nil && len(spec.RequiredBy) == 0 && r.State == muster.Healthy {
@@ -102,6 +107,8 @@ type hubObject struct {
 	deleted         bool
 	// local is true for an object that is run or owned where it is, as on a host cluster with workloads of its own.
 	local bool
+	// hubOnly is true for one that is marked as meant for the hub.
+	hubOnly bool
 }
 
 // decodeItem decodes an item of a list, which for a built-in type does not say what it is.
@@ -127,6 +134,7 @@ func digestHubObject(kind schema.GroupVersionKind) func(json.RawMessage) (*hubOb
 			namespace: object.GetNamespace(), name: object.GetName(), uid: object.GetUID(), digest: workload.Digest(object),
 			generation: object.GetGeneration(), created: object.GetCreationTimestamp(), labels: object.GetLabels(),
 			deleted: object.GetDeletionTimestamp() != nil, local: runsHere || metav1.GetControllerOf(object) != nil,
+			hubOnly: application.HubOnly(object),
 		}, nil
 	}
 }

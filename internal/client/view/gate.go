@@ -58,7 +58,7 @@ func (g *Gate) Judge(s *Snapshot, elapsed time.Duration) (outcome Outcome, why s
 		}
 		g.since[trouble.subject] = since
 		if elapsed-since >= trouble.grace && s.Confirmed {
-			return Failed, trouble.why
+			return Failed, trouble.why + s.alsoUndelivered(trouble.why)
 		}
 	}
 	if why := holdUp(s); why != "" {
@@ -123,17 +123,35 @@ func troubles(s *Snapshot) []trouble {
 		switch {
 		case w.State == muster.Degraded:
 			found = append(found, trouble{subject, w.Summary(), degradedGrace})
-		case w.Reason == ReasonNoPolicy && w.State != muster.Healthy:
+		case w.Reason == ReasonNoPolicy && w.State != muster.Healthy, w.isUndelivered():
 			found = append(found, trouble{subject, w.Summary(), arrivalGrace})
 		}
 	}
 	return found
 }
 
+// alsoUndelivered names the first few parts of an application that are not delivered, other than the one that was said.
+func (s *Snapshot) alsoUndelivered(said string) string {
+	const most = 4
+	var others []string
+	for i := range s.Workloads {
+		if w := &s.Workloads[i]; w.isUndelivered() && w.Summary() != said {
+			others = append(others, "; "+w.Summary())
+		}
+	}
+	if extra := len(others) - most; extra > 1 {
+		others = append(others[:most], fmt.Sprintf("; and %d more are Missing", extra))
+	}
+	return strings.Join(others, "")
+}
+
 func (s *Snapshot) absence() string {
+	empty := slices.IndexFunc(s.Applications, func(a Application) bool { return a.Reason == ReasonNoObjects })
 	switch {
 	case len(s.NotFound) > 0:
-		return strings.Join(s.NotFound, ", ") + " not found"
+		return strings.Join(s.NotFound, ", ") + " not found" + s.NearestNames()
+	case empty >= 0:
+		return s.Applications[empty].Summary() + ": " + s.Applications[empty].Message
 	case len(s.Workloads) == 0:
 		return "no workloads found"
 	}

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/workload"
 )
 
 // Hub reads what the engine has recorded, with the user's own rights.
@@ -48,10 +49,13 @@ type hubWatch struct {
 	pulse pulse
 	// last is the last snapshot that was read whole, as the hub had it.
 	last *Snapshot
+	// types and links are what applications need, and is dear to read again.
+	types *hubTypes
+	links map[workload.Key]versionedLinks
 }
 
 func (h Hub) open(query Query) (*hubWatch, error) {
-	w := &hubWatch{query: query, clock: &serverClock{}}
+	w := &hubWatch{query: query, clock: &serverClock{}, links: map[workload.Key]versionedLinks{}}
 	config := rest.CopyConfig(h.Config)
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		w.clock.next = next
@@ -77,6 +81,7 @@ func (w *hubWatch) next(ctx context.Context) (*Snapshot, error) {
 		snapshot.Stale = err.Error()
 	}
 	w.pulse.vouch(&snapshot)
+	snapshot.sumUpApplications(w.query.Parts)
 	return &snapshot, nil
 }
 
@@ -86,8 +91,16 @@ func (w *hubWatch) read(ctx context.Context) (*Snapshot, error) {
 		return nil, fmt.Errorf("the hub at %s %w", w.host, Explain(err))
 	}
 	snapshot := &Snapshot{}
-	if w.query.Parts&Workloads != 0 {
+	if w.query.Parts&Workloads != 0 && !w.query.OneApplication() {
 		if err := w.readWorkloads(ctx, snapshot); err != nil {
+			return nil, err
+		}
+	}
+	if w.query.WarnOfUndelivered {
+		w.warnOfUndelivered(ctx, snapshot)
+	}
+	if w.query.Parts&Applications != 0 {
+		if err := w.readApplications(ctx, snapshot); err != nil {
 			return nil, err
 		}
 	}

@@ -207,25 +207,38 @@ func (w *hubWatch) presentOf(ctx context.Context, snapshot *Snapshot, r *record,
 	default:
 		now.object = objects.Get(r.Namespace, r.Name)
 	}
+	now.policyChanged, err = w.policyChanged(ctx, snapshot, r)
+	return now, err
+}
+
+// around is the namespace to list for the sake of an object in the given one: all at once, if the query is of all.
+func (w *hubWatch) around(namespace string) string {
+	if w.query.Namespace == "" {
+		return ""
+	}
+	return namespace
+}
+
+// policyChanged reports whether the binding's policy has been edited or deleted.
+func (w *hubWatch) policyChanged(ctx context.Context, snapshot *Snapshot, r *record) (bool, error) {
 	if r.policy == nil {
-		return now, nil
+		return false, nil
 	}
 	in, namespace := scope{resource: policy.ClusterPropagationPolicies}, ""
 	if r.policy.Kind == "PropagationPolicy" {
-		in, namespace = scope{resource: policy.PropagationPolicies, namespace: w.query.Namespace}, r.Namespace
+		in, namespace = scope{resource: policy.PropagationPolicies, namespace: w.around(r.Namespace)}, r.Namespace
 	}
 	policies := mirrorOf[policyHead](ctx, w.session, in, nil)
 	switch err := policies.await(ctx); {
 	case apierrors.IsForbidden(err):
 		// The policy is someone else's, so no change of this user's can be overlooked.
 		snapshot.warn(fmt.Sprintf("you may not list %s, so a change to one shows only once the engine has acted on it", policies.resource.Resource))
+		return false, nil
 	case err != nil:
-		return now, err
-	default:
-		live := policies.Get(namespace, r.policy.Name)
-		now.policyChanged = live == nil || live.Metadata.Generation != r.policy.Generation
+		return false, err
 	}
-	return now, nil
+	live := policies.Get(namespace, r.policy.Name)
+	return live == nil || live.Metadata.Generation != r.policy.Generation, nil
 }
 
 // policyHead is what is kept of a policy of any kind.
@@ -248,7 +261,8 @@ func (w *hubWatch) addUnbound(ctx context.Context, snapshot *Snapshot, target wa
 	}
 	exists := false
 	for _, object := range objects.All() {
-		if target.Name != "" && target.Name != object.name || target.implied && object.local || !w.query.selects(object.labels) {
+		passedOver := target.implied && object.local || target.Name == "" && object.hubOnly
+		if target.Name != "" && target.Name != object.name || passedOver || !w.query.selects(object.labels) {
 			continue
 		}
 		exists = true

@@ -113,8 +113,9 @@ func (s *session) rediscover(ctx context.Context) bool {
 
 // scope is the objects that one mirror holds.
 type scope struct {
-	resource          schema.GroupVersionResource
-	namespace, fields string
+	resource                  schema.GroupVersionResource
+	namespace, fields, labels string
+	metadataOnly              bool
 }
 
 func scopeOf(mapping *meta.RESTMapping, query Query) scope {
@@ -144,8 +145,8 @@ func mirrorOf[T any](ctx context.Context, s *session, in scope, digest func(json
 	c := &collection[T]{resource: in.resource.GroupResource(), answered: make(chan struct{})}
 	answer := sync.OnceFunc(func() { close(c.answered) })
 	c.Mirror = mirror.Start(ctx, s.client, mirror.Options[T]{
-		Resource: in.resource, Namespaces: []string{in.namespace}, FieldSelector: in.fields,
-		Heartbeat: watchHeartbeat, Digest: digest,
+		Resource: in.resource, Namespaces: []string{in.namespace}, FieldSelector: in.fields, LabelSelector: in.labels,
+		MetadataOnly: in.metadataOnly, Heartbeat: watchHeartbeat, Digest: digest,
 		Changed:       func(mirror.Change[T]) { s.changed.raise() },
 		HealthChanged: func() { answer(); s.changed.raise() },
 	})
@@ -166,6 +167,22 @@ func (c *collection[T]) await(ctx context.Context) error {
 		return nil
 	}
 	return fmt.Errorf("list %s: %w", c.resource, health.Err)
+}
+
+// awaitWithin is await, which gives up on a first list that has made no progress for that long.
+func (c *collection[T]) awaitWithin(ctx context.Context, patience time.Duration) error {
+	for {
+		select {
+		case <-c.answered:
+			return c.await(ctx)
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(coalesceInterval):
+			if time.Since(c.Health().HeardAt) > patience {
+				return fmt.Errorf("list %s: no answer in %s", c.resource, patience)
+			}
+		}
+	}
 }
 
 // signal wakes one waiter, however often it is raised meanwhile.

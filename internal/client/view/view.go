@@ -16,8 +16,11 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"muster.dev/muster/api/karmada/cluster"
+	"muster.dev/muster/api/karmada/policy"
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/application"
+	"muster.dev/muster/internal/core/undelivered"
 )
 
 // Source is where snapshots come from. A watch only ever reads.
@@ -52,6 +55,8 @@ const (
 	Workloads Parts = 1 << iota
 	Clusters
 	Types
+	// Applications need a hub. With Workloads too, their objects are among the workloads.
+	Applications
 )
 
 // Query says what to read.
@@ -63,12 +68,20 @@ type Query struct {
 	Namespace string
 	// Selector matches the labels of workloads. It may be nil.
 	Selector labels.Selector
+	// WarnOfUndelivered has a hub look for objects of any kind that match the Selector and are not delivered.
+	WarnOfUndelivered bool
+	// Application, if it has a name, or else Files narrow the applications to one, and the workloads to its objects.
+	Application application.ID
+	Files       *Files
 }
 
 // Named reports whether the query lists its objects by name.
 func (q Query) Named() bool {
 	return len(q.Targets) > 0 && !slices.ContainsFunc(q.Targets, func(t Target) bool { return t.Name == "" })
 }
+
+// OneApplication reports whether the query is for an application's objects alone.
+func (q Query) OneApplication() bool { return q.Application.Name != "" || q.Files != nil }
 
 func (q Query) selects(set labels.Set) bool { return q.Selector == nil || q.Selector.Matches(set) }
 
@@ -82,11 +95,14 @@ func (q Query) fieldSelector() string {
 
 // Snapshot is the answer to a query at one moment. A list that was not asked for is nil. Callers must not change it.
 type Snapshot struct {
-	Workloads []Workload `json:"workloads,omitzero"`
-	Clusters  []Cluster  `json:"clusters,omitzero"`
-	Types     []Type     `json:"types,omitzero"`
+	Applications []Application `json:"applications,omitzero"`
+	Workloads    []Workload    `json:"workloads,omitzero"`
+	Clusters     []Cluster     `json:"clusters,omitzero"`
+	Types        []Type        `json:"types,omitzero"`
 	// NotFound lists the objects that the query names and that do not exist.
 	NotFound []string `json:"notFound,omitempty"`
+	// NearNames are the applications that may have been meant by a name that is not found.
+	NearNames []string `json:"nearNames,omitempty"`
 	// Stale says why nothing vouches for the snapshot. What would read Healthy or ready then reads Unknown.
 	Stale string `json:"stale,omitempty"`
 	// Warnings say what could not be read.
@@ -96,6 +112,8 @@ type Snapshot struct {
 	Time time.Time `json:"-"`
 	// Confirmed is true once whatever judges the workloads has acted on every change to them from before the watch began.
 	Confirmed bool `json:"-"`
+	// memberships are the applications, in order, before they are judged.
+	memberships []membership
 	// blindSpot says why workloads that match the query may be missing from the list.
 	blindSpot string
 	// progress is how far the engine has come with these workloads. It is nil without an engine.
@@ -138,7 +156,15 @@ type Workload struct {
 	Omitted string `json:"omitted,omitempty"`
 	// Rollout is the binding's record of a staged rollout.
 	Rollout *work.Rollout `json:"rollout,omitempty"`
+	// Application is the one whose mark it has, in a snapshot with applications.
+	Application *application.ID `json:"application,omitempty"`
+	// SelectorToAdd would deliver an object of an application that is Missing for want of it.
+	SelectorToAdd *policy.ResourceSelector `json:"selectorToAdd,omitempty"`
 
+	// partOf numbers the snapshot's applications that it is an object of, or is needed by.
+	partOf []int
+	// undelivered is true if one of them lacks it.
+	undelivered bool
 	// binding is the name of its binding.
 	binding string
 	// follows names the bindings of the workloads that it is a dependency of.
@@ -159,7 +185,7 @@ type RetainedCopy struct {
 // The reasons that this package gives a workload.
 const (
 	// ReasonNoPolicy is that of a hub object that no policy selects.
-	ReasonNoPolicy = "NoPolicy"
+	ReasonNoPolicy = undelivered.NoPolicy
 	// ReasonPending means that the engine has yet to see the latest change.
 	ReasonPending = "Pending"
 	// ReasonRemoving means that the object or its binding is deleted.
@@ -262,7 +288,8 @@ func (s *Snapshot) finish(parts Parts) {
 		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.APIVersion, b.APIVersion))
 	})
 	slices.Sort(s.Warnings)
-	s.Workloads = askedFor(parts&Workloads != 0, s.Workloads)
+	s.Applications = askedFor(parts&Applications != 0, s.Applications)
+	s.Workloads = askedFor(parts&Workloads != 0 || s.memberships != nil, s.Workloads)
 	s.Clusters = askedFor(parts&Clusters != 0, s.Clusters)
 	s.Types = askedFor(parts&Types != 0, s.Types)
 }

@@ -45,7 +45,7 @@ func Workloads(s *view.Snapshot, style Style) string {
 		}
 		p.more(name(w))
 		p.more(counters(w.Replicas)...)
-		p.more(healthyCopies(w), stateCell(w.State))
+		p.more(healthyOf(w.Copies, copyState), stateCell(w.State))
 		p.more(since.cell(w.Since)...)
 		p.wide(age(s, w.Created.Time), w.Policy, w.Rule)
 		p.more(reason(w.Verdict))
@@ -82,16 +82,6 @@ func namer(workloads []view.Workload) func(view.Workload) string {
 		}
 		return w.Ref()
 	}
-}
-
-func healthyCopies(w view.Workload) string {
-	healthy := 0
-	for _, c := range w.Copies {
-		if c.State == muster.Healthy {
-			healthy++
-		}
-	}
-	return fmt.Sprintf("%d/%d", healthy, len(w.Copies))
 }
 
 // remarkable are the reasons for Healthy that the counters do not tell.
@@ -193,13 +183,18 @@ func (p copiesPage) fold() [][]view.Copy {
 	return rows
 }
 
-func (p copiesPage) addCopy(name string, c view.Copy, reason string) {
+// copyCounters vouches for no replica of a silent cluster.
+func copyCounters(c view.Copy) []any {
 	cells := counters(c.Replicas)
 	if c.LastSeen != nil && c.Replicas != nil {
 		cells[2], cells[4] = fmt.Sprintf("?/%d", c.Replicas.Desired), "?"
 	}
+	return cells
+}
+
+func (p copiesPage) addCopy(name string, c view.Copy, reason string) {
 	p.row(name)
-	p.counters(cells)
+	p.counters(copyCounters(c))
 	p.more(stateCell(c.State))
 	p.more(p.since.cell(c.Since)...)
 	p.wide(generation(c.Generation), p.workload.Rule, strings.Join(c.Overrides, ","))

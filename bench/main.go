@@ -75,7 +75,7 @@ func run(ctx context.Context, o options, results *table) error {
 	}
 	defer b.close()
 
-	steps := []func(context.Context) error{b.measureIdle, b.measureBaselines, b.measureBurst, b.measureLatencies}
+	steps := []func(context.Context) error{b.measureIdle, b.measureBaselines, b.measureBurst, b.measureLatencies, b.measureApplications}
 	if o.disturb {
 		steps = append(steps, b.measureRest, b.measureRestart, b.measureSilence)
 	}

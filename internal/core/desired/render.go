@@ -96,6 +96,7 @@ func (r *renderer) render(v variant, overrides []workload.Override) (*delivery.M
 		return nil, err
 	}
 	foldStringData(object)
+	render.FoldRepeats(object)
 	if v.keepsClaims {
 		retainClaimsWhenScaled(object)
 	}

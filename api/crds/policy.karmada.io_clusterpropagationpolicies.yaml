@@ -60,6 +60,11 @@ spec:
                 enum:
                 - Lazy
                 type: string
+              allowKubeSystem:
+                description: AllowKubeSystem lets a ClusterPropagationPolicy deliver
+                  the objects in kube-system that it selects by name. It is muster's
+                  own.
+                type: boolean
               association:
                 description: Association is an old switch that has no effect. Use
                   propagateDeps.
@@ -735,14 +740,22 @@ spec:
               resourceSelectors:
                 description: ResourceSelectors choose the objects. One match is enough.
                 items:
-                  description: ResourceSelector chooses hub objects of one type.
+                  description: ResourceSelector chooses hub objects of one type, or
+                    of every type.
                   properties:
                     apiVersion:
                       description: APIVersion is the objects' group and version, such
                         as apps/v1.
                       type: string
+                    application:
+                      description: Application chooses the objects of a Helm release,
+                        or of another application that `muster apps` lists. It is
+                        muster's own.
+                      type: string
                     kind:
                       description: Kind is the objects' kind, such as Deployment.
+                        Without it and apiVersion, application or labelSelector choose
+                        among every kind.
                       type: string
                     labelSelector:
                       description: LabelSelector chooses objects by their labels.
@@ -791,15 +804,14 @@ spec:
                       type: object
                       x-kubernetes-map-type: atomic
                     name:
-                      description: Name chooses one object, and outranks labelSelector.
+                      description: Name chooses one object, and outranks application
+                        and labelSelector.
                       type: string
                     namespace:
-                      description: Namespace narrows a cluster-wide policy to one
-                        namespace. A namespaced policy can name only its own.
+                      description: |-
+                        Namespace narrows a cluster-wide policy to one namespace, or to the application of that namespace wherever its objects are.
+                        A namespaced policy can name only its own.
                       type: string
-                  required:
-                  - apiVersion
-                  - kind
                   type: object
                 minItems: 1
                 type: array

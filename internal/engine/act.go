@@ -115,9 +115,7 @@ func (e *engine) orderFor(s snapshot, d *decide.Decision, action *decide.Action)
 	order.Recreated, order.Removal.Cascade = d.Spec.Resource.Recreated, s.workload.Cascade
 	order.Once, order.Ran = d.Desired.Once, entry != nil && (entry.Revision != "" || entry.Finished)
 	order.Contested = entry != nil && !entry.Applied && isBad(entry.State)
-	if namespace := e.namespaces.Get("", order.Namespace); namespace != nil {
-		order.NamespaceLabels = namespace.Labels
-	}
+	order.Hook = s.workload.Hook != nil
 	return order
 }
 

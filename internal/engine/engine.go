@@ -64,6 +64,9 @@ type engine struct {
 	rollouts     rollouts
 	events       record.EventRecorder
 
+	// editedNamespaces has the names of those whose labels or annotations have been seen to change.
+	editedNamespaces sync.Map
+
 	queue   priorityqueue.PriorityQueue[workload.Key]
 	records sync.Map // workload.Key to *memo
 	backlog *backlog
@@ -131,7 +134,7 @@ func (e *engine) watchHub(ctx context.Context, clients hubcache.Clients) (err er
 	}
 	e.bindings.watch(e.hub, e.bindingChanged)
 	e.rollouts.watch(e.hub, e.wakeWhere)
-	hubcache.StartMirror(e.hub, &e.namespaces, mirror.Options[corev1.Namespace]{Resource: corev1.SchemeGroupVersion.WithResource("namespaces")})
+	hubcache.StartMirror(e.hub, &e.namespaces, mirror.Options[corev1.Namespace]{Resource: namespaceType.Resource(), Changed: e.namespaceChanged})
 	hubcache.StartMirror(e.hub, &e.settings, mirror.Options[corev1.ConfigMap]{
 		Resource:      corev1.SchemeGroupVersion.WithResource("configmaps"),
 		Namespaces:    []string{muster.SystemNamespace},
@@ -139,7 +142,7 @@ func (e *engine) watchHub(ctx context.Context, clients hubcache.Clients) (err er
 		Changed:       e.settingsChanged,
 	})
 	for _, d := range e.dialects {
-		d.StartWatches(dialect.Host{Hub: e.hub, Fleet: e.fleet, Wake: e.wakeAll, Binding: e.bindings.of})
+		d.StartWatches(dialect.Host{Hub: e.hub, Fleet: e.fleet, Wake: e.wakeAll, Binding: e.bindings.of, NamespacesChanged: e.followNamespaces})
 	}
 	return e.hub.WaitForSync(ctx)
 }
@@ -153,6 +156,7 @@ func (e *engine) settingsChanged(mirror.Change[corev1.ConfigMap]) {
 		e.announceSuspension()
 	}
 	e.wakeWhere(func(*interest) bool { return true })
+	e.followNamespaces()
 }
 
 func (e *engine) announceSuspension() {

@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"muster.dev/muster/api/karmada/work"
-	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/binding"
 	"muster.dev/muster/internal/core/decide"
 	"muster.dev/muster/internal/core/delivery"
@@ -119,7 +118,7 @@ func (e *engine) decide(ctx context.Context, s snapshot, waits *waits) (decide.D
 		Key: s.key, Object: dialect.Facts(s.dialect, s.object), Workload: s.workload, Kind: e.hub.Kind(s.copies), Users: e.usersOf(s),
 		Binding: s.stored, BindingDeleted: s.bindingDeleted, Promised: s.promised,
 		Fleet: s.members.Clusters, Copies: s.memo.copies,
-		Presence:  func(cluster string) muster.Presence { return s.members.Member(cluster).Link.Presence(s.copies) },
+		Presence:  waits.presence,
 		Suspended: e.Suspended(), Awaits: waits.next, Rollout: e.rolloutFacts(s), Now: s.now,
 	}
 	if s.key.Namespace != "" && s.copies.GroupKind() != decide.NamespaceKind && s.object != nil {

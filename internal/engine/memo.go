@@ -49,6 +49,7 @@ type memo struct {
 	retained []work.RetainedCopy
 	// waitingSince has the clusters in which the first copy waits for a prerequisite.
 	waitingSince map[string]time.Time
+	hookSeen     sighting
 }
 
 func (e *engine) memoOf(key workload.Key) *memo {

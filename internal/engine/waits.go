@@ -7,19 +7,14 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/binding"
 	"muster.dev/muster/internal/core/desired"
 	"muster.dev/muster/internal/core/kinds"
-	"muster.dev/muster/internal/core/placement"
 	"muster.dev/muster/internal/core/sequence"
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/engine/dialect"
 	"muster.dev/muster/internal/engine/hubcache"
 )
-
-// placingTime is how long an object that could go to a cluster has to be placed there, before it counts as going elsewhere.
-const placingTime = 3 * time.Second
 
 // waits finds out for one pass what must reach a cluster before the workload does. It reads only the engine's caches.
 type waits struct {
@@ -39,7 +34,11 @@ type waits struct {
 }
 
 func (e *engine) waitsOf(s snapshot) *waits {
-	return &waits{s: s, hub: e.hub, dialects: e.dialects, bindings: &e.bindings, dependencies: &e.dependencies}
+	w := &waits{s: s, hub: e.hub, dialects: e.dialects, bindings: &e.bindings, dependencies: &e.dependencies}
+	if hookMayFail(s) {
+		w.requeue(hookRecheck)
+	}
+	return w
 }
 
 // next is decide.Facts.Awaits.
@@ -79,6 +78,11 @@ func (w *waits) nextPrerequisite(wanted *desired.Copy) (workload.Key, bool) {
 		delete(s.memo.waitingSince, cluster)
 		return workload.Key{}, false
 	}
+	isHook := s.workload.Hook != nil
+	if isHook && !w.seesReleaseOfHook() {
+		w.requeue(urgentInterval)
+		return restOfRelease, true
+	}
 	ready := s.members.Member(cluster).Status.Ready
 	since, waited := s.memo.waitingSince[cluster]
 	if !waited || !ready {
@@ -96,7 +100,7 @@ func (w *waits) nextPrerequisite(wanted *desired.Copy) (workload.Key, bool) {
 		}
 		s.memo.waitingSince[cluster] = since
 		w.requeue(min(max(s.now.Sub(since)/10, 50*time.Millisecond), time.Second))
-		return first.Key, ready
+		return first.Key, ready || isHook
 	}
 	if !overdue {
 		delete(s.memo.waitingSince, cluster)
@@ -112,8 +116,14 @@ func (w *waits) prerequisitesOf(wanted *desired.Copy) []sequence.Prerequisite {
 	}
 	hub := sequence.Hub(w.deliverable)
 	first := hub.Backends(sequence.Object{Key: s.key, JSON: s.object.JSON})
-	if w.hub.Schema(s.copies) != nil {
-		first = append(first, hub.Webhooks(s.key.Group)...)
+	if s.key.Namespace != "" {
+		first = append(first, sequence.Namespace(s.key.Namespace))
+	}
+	if definition, custom := w.definition(); custom {
+		first = append(append(first, definition), hub.Webhooks(s.key.Group)...)
+	}
+	if s.workload.Hook != nil {
+		first = append(first, w.beforeHook()...)
 	}
 	if bytes.Contains(wanted.Manifest.JSON, []byte("serviceAccount")) {
 		needed, _ := w.hub.Kind(s.copies).Dependencies(wanted.Manifest.Object()) // a rule that fails holds nothing up
@@ -140,28 +150,4 @@ func (w *waits) deliverable(kind schema.GroupKind, namespace string) (found []se
 		}
 	}
 	return found
-}
-
-// patienceFor is zero for a prerequisite that has arrived in the cluster, or is not going to.
-func (w *waits) patienceFor(first sequence.Prerequisite, cluster string) time.Duration {
-	object, stored := w.hub.Any(first.Key), w.bindings.of(first.Key)
-	if object == nil {
-		return 0
-	}
-	placed := stored != nil && stored.Spec.Resource.UID == object.UID
-	if placed && binding.Entry(stored, cluster) != nil {
-		entry := binding.Entry(stored, cluster)
-		underWay := !entry.Applied && !entry.State.WorseThan(muster.Unknown)
-		if underWay || first.Healthy && entry.State != muster.Healthy {
-			return first.Patience
-		}
-		return 0
-	}
-	switch other := w.s.dialect.Resolve(object, stored); {
-	case other.Freeze != nil || !placement.Considers(&other.Placement, w.s.members.Member(cluster).Cluster):
-		return 0
-	case placed:
-		return placingTime
-	}
-	return first.Patience
 }

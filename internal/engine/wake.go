@@ -131,6 +131,9 @@ func (e *engine) memberChanged(old, now *fleet.Member) {
 	involves := func(i *interest) bool {
 		return i.names(either.Name) || i.considers != nil && (old != nil && i.considers(old.Cluster) || now != nil && i.considers(now.Cluster))
 	}
+	if old != nil && now != nil && standingChanged(old, now) {
+		now.Link.NamespacesChanged() // other overrides may apply
+	}
 	if old == nil || now == nil || standingChanged(old, now) {
 		e.wakeWhere(func(i *interest) bool { return i.wholeFleet || involves(i) })
 	} else {

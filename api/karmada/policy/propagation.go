@@ -57,6 +57,8 @@ type PropagationSpec struct {
 	// ResourceSelectors choose the objects. One match is enough.
 	// +kubebuilder:validation:MinItems=1
 	ResourceSelectors []ResourceSelector `json:"resourceSelectors"`
+	// AllowKubeSystem lets a ClusterPropagationPolicy deliver the objects in kube-system that it selects by name. It is muster's own.
+	AllowKubeSystem bool `json:"allowKubeSystem,omitempty"`
 	// Placement chooses the clusters and their shares. Left out, every cluster gets a full copy.
 	Placement Placement `json:"placement,omitempty"`
 	// PropagateDeps sends along the ConfigMaps, Secrets, ServiceAccounts and claims that an object names.
@@ -92,15 +94,18 @@ type PropagationSpec struct {
 	SchedulePriority *SchedulePriority `json:"schedulePriority,omitempty"`
 }
 
-// ResourceSelector chooses hub objects of one type.
+// ResourceSelector chooses hub objects of one type, or of every type.
 type ResourceSelector struct {
 	// APIVersion is the objects' group and version, such as apps/v1.
-	APIVersion string `json:"apiVersion"`
-	// Kind is the objects' kind, such as Deployment.
-	Kind string `json:"kind"`
-	// Namespace narrows a cluster-wide policy to one namespace. A namespaced policy can name only its own.
+	APIVersion string `json:"apiVersion,omitempty"`
+	// Kind is the objects' kind, such as Deployment. Without it and apiVersion, application or labelSelector choose among every kind.
+	Kind string `json:"kind,omitempty"`
+	// Application chooses the objects of a Helm release, or of another application that `muster apps` lists. It is muster's own.
+	Application string `json:"application,omitempty"`
+	// Namespace narrows a cluster-wide policy to one namespace, or to the application of that namespace wherever its objects are.
+	// A namespaced policy can name only its own.
 	Namespace string `json:"namespace,omitempty"`
-	// Name chooses one object, and outranks labelSelector.
+	// Name chooses one object, and outranks application and labelSelector.
 	Name string `json:"name,omitempty"`
 	// LabelSelector chooses objects by their labels.
 	LabelSelector *metav1.LabelSelector `json:"labelSelector,omitempty"`

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
@@ -61,6 +59,7 @@ func (s *PropagationSpec) Validate(namespace string) (warnings []string, errs fi
 			r.refuse(field.Required(path.Child("name"), "a policy with preemption: Always selects by name"))
 		}
 	})
+	r.kubeSystem(spec, s, namespace)
 	oneOf(r, spec.Child("preemption"), s.Preemption, "", PreemptAlways, PreemptNever)
 	oneOf(r, spec.Child("activationPreference"), s.ActivationPreference, "", Lazy)
 	oneOf(r, spec.Child("conflictResolution"), s.ConflictResolution, "", Abort, Overwrite)
@@ -80,22 +79,6 @@ func (s *PropagationSpec) Validate(namespace string) (warnings []string, errs fi
 		r.warn(spec.Child("schedulePriority"), "has no effect; workloads do not queue for placement")
 	}
 	return r.warnings, r.errs
-}
-
-func (r *review) resourceSelector(path *field.Path, s *ResourceSelector, namespace string) {
-	if version, err := schema.ParseGroupVersion(s.APIVersion); err != nil || version.Version == "" {
-		r.refuse(field.Invalid(path.Child("apiVersion"), s.APIVersion, "must be like v1 or apps/v1"))
-	}
-	if s.Kind == "" {
-		r.refuse(field.Required(path.Child("kind"), ""))
-	}
-	if namespace != "" && s.Namespace != "" && s.Namespace != namespace {
-		r.refuse(field.Invalid(path.Child("namespace"), s.Namespace, "a namespaced policy reaches only its own namespace, "+namespace))
-	}
-	if s.Name != "" && s.LabelSelector != nil {
-		r.warn(path.Child("labelSelector"), "has no effect beside name")
-	}
-	r.refuse(metav1validation.ValidateLabelSelector(s.LabelSelector, metav1validation.LabelSelectorValidationOptions{}, path.Child("labelSelector"))...)
 }
 
 func (r *review) names(path *field.Path, names []string) {

@@ -145,7 +145,9 @@ func (w *hubWatch) typesInUse(ctx context.Context, snapshot *Snapshot) ([]schema
 	}
 	for _, head := range slices.Concat(namespaced.All(), clusterWide.All()) {
 		for _, selector := range head.Spec.ResourceSelectors {
-			kinds = append(kinds, selector.GroupVersionKind())
+			if selector.Kind != "" {
+				kinds = append(kinds, selector.GroupVersionKind())
+			}
 		}
 	}
 	return kinds, nil

@@ -2,6 +2,7 @@
 package desired
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -153,7 +154,7 @@ func (s *State) sharesAreStale(in Input) bool {
 func (in Input) placementInput(template *unstructured.Unstructured, demand *kinds.Demand, once bool) placement.Input {
 	w := in.Workload
 	input := placement.Input{
-		Seed: in.Key.String(), Placement: w.Placement, Failover: w.Failover, Preference: w.Preference,
+		Seed: cmp.Or(w.Application, in.Key.String()), Placement: w.Placement, Failover: w.Failover, Preference: w.Preference,
 		Fleet: in.Fleet, Presence: in.Presence, Previous: in.Previous.Placed, Copies: in.Copies,
 		Finished: once && in.finished(), RescheduleAt: w.RescheduleAt, Now: in.Now, Exhaustive: in.Exhaustive,
 	}

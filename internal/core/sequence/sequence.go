@@ -29,11 +29,25 @@ type Object struct {
 // Hub lists the objects of a kind that may be on their way, in a namespace or with "" in none.
 type Hub func(kind schema.GroupKind, namespace string) []Object
 
+// Milestone is how far a prerequisite must have come in a member.
+type Milestone int
+
+// The milestones.
+const (
+	Applied Milestone = iota
+	// Current is Applied for the very version that the hub has now.
+	Current
+	Healthy
+	// Served is for a CustomResourceDefinition, whose type the member must serve.
+	Served
+	// Gone is for an object that was deleted on the hub.
+	Gone
+)
+
 // Prerequisite is an object that comes first.
 type Prerequisite struct {
 	workload.Key
-	// Healthy is true when it is not enough that the object has been applied.
-	Healthy bool
+	Until Milestone
 	// Patience is the longest to wait for it.
 	Patience time.Duration
 }
@@ -106,7 +120,7 @@ func (h Hub) behind(service Object) (first []Prerequisite) {
 				Spec struct{ Template corev1.PodTemplateSpec }
 			}](candidate).Spec.Template
 			if len(selector) > 0 && labels.SelectorFromSet(selector).Matches(labels.Set(pod.Labels)) {
-				first = append(first, Prerequisite{Key: candidate.Key, Healthy: true, Patience: Patience})
+				first = append(first, Prerequisite{Key: candidate.Key, Until: Healthy, Patience: Patience})
 			}
 		}
 	}

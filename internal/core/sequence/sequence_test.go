@@ -56,7 +56,7 @@ func TestPrerequisites(t *testing.T) {
 	} {
 		var got strings.Builder
 		for _, p := range test.got {
-			if p.Healthy {
+			if p.Until == Healthy {
 				got.WriteString("healthy ")
 			}
 			fmt.Fprintf(&got, "%s %s/%s;", p.Kind, p.Namespace, p.Name)

@@ -23,7 +23,9 @@ type HubInput struct {
 	Schema *apiextensionsv1.JSONSchemaProps
 	// Failed is set when a staged rollout has halted or rolled back.
 	Failed *muster.Verdict
-	Now    time.Time
+	// Hook is true for a Job or Pod that Helm waits for.
+	Hook bool
+	Now  time.Time
 
 	// scripted is what a script makes of incomplete evidence. A custom kind's status then starts from it.
 	scripted map[string]any

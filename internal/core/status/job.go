@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -81,8 +82,8 @@ func (j *hubJob) failure() *condition {
 	if t := j.first(func(t *target) bool { return ended(&t.Observation) && !completed(t) }); t != nil {
 		return new(because(jobFailed, metav1.ConditionTrue, named(t.Cluster, t.Verdict)))
 	}
-	if j.Failed != nil {
-		return new(because(jobFailed, metav1.ConditionTrue, *j.Failed))
+	if failure := cmp.Or(j.Failed, j.undeliverableHook()); failure != nil {
+		return new(because(jobFailed, metav1.ConditionTrue, *failure))
 	}
 	// FailureTarget cannot be taken back, even when the copy that raised it is gone.
 	if doomed := j.before.condition(jobFailing); doomed.isTrue() && j.any(jobFailing) == nil {

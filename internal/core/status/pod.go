@@ -25,6 +25,9 @@ func podStatus(h *hub) any {
 	if h.Failed != nil && podRank(shown) > podRank(corev1.PodStatus{Phase: corev1.PodPending}) {
 		shown = corev1.PodStatus{}
 	}
+	if failure := h.undeliverableHook(); failure != nil {
+		shown = corev1.PodStatus{Phase: corev1.PodFailed, Reason: failure.Reason, Message: failure.Message}
+	}
 	if isOver(before.Phase) { // the API server lets no container come back to life
 		shown = before
 	}

@@ -27,6 +27,10 @@ type Workload struct {
 	Policy    *work.PolicyReference
 	Placement policy.Placement
 	Failover  *policy.Failover
+	// Application names the application as part of which the policy selects it, if it does. The parts break ties alike.
+	Application string
+	// Hook is set for a Job or Pod that Helm waits for.
+	Hook *Hook
 	// Selects, unless nil, chooses the clusters instead, and Preference may divide the replicas among them.
 	Selects    func(*Cluster) bool
 	Preference *Preference

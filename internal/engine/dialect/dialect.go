@@ -68,6 +68,8 @@ type Host struct {
 	Wake func(...workload.Key)
 	// Binding returns a workload's binding, or nil.
 	Binding func(workload.Key) *work.ResourceBinding
+	// NamespacesChanged, unless nil, hears that the overrides of the named Namespaces, or with no name of any, may have changed.
+	NamespacesChanged func(names ...string)
 }
 
 // Findings are all that an object's status is derived from.

@@ -100,6 +100,9 @@ func (h *Hub) definitionChanged(old, now *Definition) {
 		}
 	}
 	h.rewatch(changed.kind)
+	if now != nil && h.followsEvery.has(now.served[0]) {
+		h.watchSomeVersion(now.served[0].GroupVersionKind)
+	}
 	h.mu.Unlock()
 	h.options.KindChanged(changed.kind)
 }

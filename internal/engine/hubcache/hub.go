@@ -73,6 +73,8 @@ type Hub struct {
 	watches     map[schema.GroupVersionKind]*objectWatch
 	ruleSet     *kinds.Rules
 	kinds       map[schema.GroupVersionKind]*kinds.Kind
+
+	followsEvery Scope
 }
 
 // Open reads the hub's types and rules, and follows them until ctx ends.

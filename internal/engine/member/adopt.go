@@ -17,6 +17,8 @@ import (
 	"muster.dev/muster/internal/kube"
 )
 
+const earlierHookDetail = "an earlier run of that name is there, and would pass for this hook; delete it there"
+
 // adopt deals with an object in the way: it takes it over if it may, and otherwise says why not.
 func (a attempt) adopt(ctx context.Context, c *Copy, answer json.RawMessage) (*result, error) {
 	head, err := kube.Decode[metav1.PartialObjectMetadata](answer, nil)
@@ -33,6 +35,8 @@ func (a attempt) adopt(ctx context.Context, c *Copy, answer json.RawMessage) (*r
 		return inTheWay("this member is the hub's own server, so the object there is the hub object itself")
 	case c.optedOut:
 		return &result{delivery: workload.OptedOut, detail: optedOutDetail}, nil
+	case a.order.Hook:
+		return inTheWay(earlierHookDetail)
 	case ours && options.Host.Claims(c.Marks.Owner.Binding, a.member.name):
 		return inTheWay("the object there belongs to the binding " + c.Marks.Owner.Binding)
 	case !ours && !a.order.Adopt && c.Marks.Owner.Hub != "":
@@ -49,6 +53,9 @@ func (a attempt) adopt(ctx context.Context, c *Copy, answer json.RawMessage) (*r
 		if answer, err = a.resource.Patch(ctx, c.Name, types.JSONPatchType, patch); err != nil {
 			return nil, err
 		}
+		if _, c.fields, err = delivery.SplitFields(answer); err != nil {
+			return nil, err
+		}
 	}
 	observed := delivery.Decode(answer)
 	return nil, a.overwrite(ctx, c, observed, observed.GetResourceVersion())
@@ -57,6 +64,7 @@ func (a attempt) adopt(ctx context.Context, c *Copy, answer json.RawMessage) (*r
 // takeOverPatch gives muster the previous writers' fields, without which they could never be removed. It is nil if there are none.
 func takeOverPatch(head *metav1.PartialObjectMetadata, manifest *delivery.Manifest) (json.RawMessage, error) {
 	object := manifest.Object()
+	delivery.OmitInjectable(object) // an injector is no previous writer
 	writers := delivery.PreviousWriters(head.ManagedFields, object.Object)
 	if len(writers) == 0 {
 		return nil, nil

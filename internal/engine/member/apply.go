@@ -3,15 +3,12 @@ package member
 import (
 	"context"
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -59,10 +56,11 @@ func (s *session) holds(c *Copy, order *Order) bool {
 	if !c.Marks.Matches(want) {
 		return false
 	}
-	now := soundCopy{c.uid, want.Revision, c.fields}
+	now := soundCopy{c.uid, want.Revision, c.fields, c.filled}
 	sound := s.member.history.get(order.Slot).sound
 	keepsReplicas := want.Revision != order.Manifest.Revision
-	if sound == now || sound.uid == now.uid && sound.revision == now.revision && !keepsReplicas {
+	sharesFields := keepsReplicas || delivery.Injectable(order.GroupKind())
+	if sound == now || sound.uid == now.uid && sound.revision == now.revision && !sharesFields {
 		return sound == now
 	}
 
@@ -73,7 +71,9 @@ func (s *session) holds(c *Copy, order *Order) bool {
 	}
 	var content map[string]any
 	if !c.dataOmitted {
-		content = delivery.Decode(c.JSON).Object
+		observed := delivery.Decode(c.JSON)
+		c.fields.OmitInjected(manifest, observed)
+		content = observed.Object
 	}
 	if !c.fields.Cover(manifest.Object, content) {
 		return false
@@ -131,14 +131,8 @@ func (a attempt) create(ctx context.Context) error {
 	if !kube.IsAbsent(err, a.order.Namespace) || a.order.Namespace == "" {
 		return err
 	}
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
-		Name:        a.order.Namespace,
-		Labels:      a.order.NamespaceLabels,
-		Annotations: map[string]string{muster.MadeForAnnotation: marks.Owner.Hub},
-	}}
-	_, err = a.typed.CoreV1().Namespaces().Create(ctx, namespace, metav1.CreateOptions{FieldManager: muster.FieldManager})
-	if err != nil && !apierrors.IsAlreadyExists(err) {
-		return fmt.Errorf("create namespace %s: %w", namespace.Name, err)
+	if err := a.makeNamespace(ctx); err != nil {
+		return err
 	}
 	return a.apply(ctx, object, marks)
 }
@@ -151,6 +145,8 @@ func (a attempt) update(ctx context.Context, c *Copy, observed *unstructured.Uns
 		return &result{delivery: workload.OptedOut, detail: optedOutDetail}, nil
 	case c.deleting || a.order.Manifest.Replicas != nil && !a.knowsAutoscalers(ctx):
 		return &result{delivery: workload.Applying}, nil
+	case a.order.Hook && !earlier && c.Marks.Source.UID != a.order.Source.UID:
+		return &result{delivery: workload.AlreadyExists, detail: earlierHookDetail}, nil
 	case earlier && a.order.Once:
 		return a.replace(ctx, c)
 	case a.holds(c, a.order):
@@ -187,6 +183,10 @@ func (a attempt) overwrite(ctx context.Context, c *Copy, observed *unstructured.
 		if err != nil {
 			return apierrors.NewBadRequest(err.Error())
 		}
+		version = observed.GetResourceVersion()
+	}
+	if delivery.Injectable(a.order.GroupKind()) {
+		c.fields.KeepInjected(object, observed)
 		version = observed.GetResourceVersion()
 	}
 	object.SetUID(c.uid)

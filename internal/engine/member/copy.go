@@ -35,6 +35,7 @@ type Copy struct {
 
 	uid         types.UID
 	fields      delivery.Fields
+	filled      int // counts the fields that an injector may write, and that have a value
 	omitted     []string
 	deleting    bool
 	optedOut    bool
@@ -127,6 +128,7 @@ func digestCopy(answer json.RawMessage, gvk schema.GroupVersionKind, kind *kinds
 		}
 		c.JSON = delivery.Encode(object)
 	}
+	c.filled = delivery.CountInjectable(object)
 	c.created, c.inconclusive = object.GetCreationTimestamp().Time, cause.Inconclusive(object)
 	if cause.NeedsEditTime(object) {
 		if whole, err := kube.Decode[metav1.PartialObjectMetadata](answer, nil); err == nil {

@@ -35,6 +35,7 @@ type soundCopy struct {
 	uid      types.UID
 	revision delivery.Revision
 	fields   delivery.Fields
+	filled   int
 }
 
 func (l *history) get(slot Slot) slotHistory {
@@ -67,7 +68,7 @@ func (l *history) wrote(slot Slot, c *Copy, revision delivery.Revision) {
 		if entry.repairs++; entry.sound.revision != revision || time.Since(entry.wroteAt) > recent {
 			entry.repairs = 0
 		}
-		entry.sound, entry.wroteAt, entry.interrupted = soundCopy{c.uid, revision, c.fields}, time.Now(), ""
+		entry.sound, entry.wroteAt, entry.interrupted = soundCopy{c.uid, revision, c.fields, c.filled}, time.Now(), ""
 	})
 }
 

@@ -15,6 +15,7 @@ import (
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/decide"
+	"muster.dev/muster/internal/core/delivery"
 	"muster.dev/muster/internal/core/kinds"
 	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/kube"
@@ -32,6 +33,8 @@ type Host interface {
 	Leaves(binding, cluster string) bool
 	// CopyKinds returns the kinds that the hub delivers to a namespace.
 	CopyKinds(namespace string) []schema.GroupKind
+	// Namespace returns what a namespace that is made on demand is to be like in a cluster, and whether the hub has one of that name.
+	Namespace(name, cluster string) (want delivery.Namespace, onHub bool)
 	// Suspended reports whether the hub was last seen to forbid all writes.
 	Suspended() bool
 	// HubState reads from the hub what may stop the deletion of a binding's copy, which was made from the source object.

@@ -70,6 +70,8 @@ type Order struct {
 	Recreated bool
 	// Once marks work that runs to completion, and Ran that the binding has seen it in this member.
 	Once, Ran bool
+	// Hook marks a run that Helm waits for. No earlier run of its name may pass for it.
+	Hook bool
 	// Removal is what the gate is told.
 	Removal decide.Removal
 	// Plural is the hub's name for the kind's resource. Seen says that the binding knows of a copy in this member.
@@ -77,8 +79,6 @@ type Order struct {
 	Seen   bool
 	// HubNamespace is the UID of the hub's namespace of the copy's name. A member that is the hub's own server never has that deleted.
 	HubNamespace types.UID
-	// NamespaceLabels go on the namespace if it has to be made.
-	NamespaceLabels map[string]string
 	// Default fills in an object as the hub would, to tell its defaults from the user's choices.
 	Default func(*unstructured.Unstructured) error
 }

@@ -43,6 +43,7 @@ type session struct {
 	refusals  chan refusal
 	clock     causes.Clock
 	surveys   surveys
+	made      madeNamespaces
 
 	mu          sync.RWMutex
 	watches     map[schema.GroupVersionKind]*watch
@@ -91,6 +92,7 @@ func openSession(ctx context.Context, m *Member, access Access) (*session, error
 func (s *session) start() {
 	s.startedAt = time.Now()
 	s.startWriting()
+	s.startFollowingNamespaces()
 	go s.keepDiagnosing()
 	go s.keepConfirming()
 	go s.keepMeasuring()

@@ -67,6 +67,11 @@ func (r Rules) Admit(ctx context.Context, attributes admission.Attributes, right
 	case object != nil:
 		warnings, err = r.check(ctx, request)
 	}
+	if err == nil {
+		var ofHooks []string
+		ofHooks, err = r.admitHelm(ctx, attributes)
+		warnings = append(warnings, ofHooks...)
+	}
 	if err == nil && old != nil && (object == nil || !request.unchanged("spec")) {
 		err = r.recordPromise(ctx, attributes, old)
 	}

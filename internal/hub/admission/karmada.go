@@ -49,6 +49,9 @@ func checkPropagation(ctx context.Context, request Request, p *policy.Propagatio
 	if len(errs) > 0 {
 		return warnings, errs.ToAggregate()
 	}
+	if p.Spec.AllowKubeSystem {
+		return warnings, request.requireFleetAdmin(ctx)
+	}
 	return warnings, request.requireRightsOverSelected(ctx, p.Spec.ResourceSelectors)
 }
 
@@ -65,7 +68,7 @@ func checkOverride(ctx context.Context, request Request, p *policy.OverridePolic
 	}
 	reached = slices.DeleteFunc(reached, func(kind string) bool {
 		return len(p.Spec.ResourceSelectors) > 0 && !slices.ContainsFunc(p.Spec.ResourceSelectors, func(s policy.ResourceSelector) bool {
-			return s.Kind == kind && strings.HasPrefix(s.APIVersion, rbacv1.GroupName+"/")
+			return s.EveryKind() || s.Kind == kind && strings.HasPrefix(s.APIVersion, rbacv1.GroupName+"/")
 		})
 	})
 	for _, kind := range reached {

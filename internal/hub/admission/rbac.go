@@ -2,9 +2,12 @@ package admission
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"muster.dev/muster/api/karmada/policy"
@@ -22,6 +25,9 @@ func (r Request) requireRightsOverSelected(ctx context.Context, selectors []poli
 	if len(selectors) == 0 {
 		return mayEditAll
 	}
+	if slices.ContainsFunc(selectors, policy.ResourceSelector.EveryKind) {
+		return fmt.Errorf("%w; give each selector a kind, as `muster policy --list-kinds` does", mayEditAll)
+	}
 	types, err := r.Hub.types(ctx)
 	if err != nil {
 		return err
@@ -33,6 +39,11 @@ func (r Request) requireRightsOverSelected(ctx context.Context, selectors []poli
 		}
 	}
 	return nil
+}
+
+// requireFleetAdmin returns an error unless the user is as mighty in the hub's kube-system as muster is in the members'.
+func (r Request) requireFleetAdmin(ctx context.Context) error {
+	return r.Require(ctx, "update", schema.GroupResource{Group: "*", Resource: "*"}, metav1.NamespaceSystem, "", "delivering to kube-system")
 }
 
 // resourceOf guesses for a kind that is not served, since a policy may come before the definition of its kind.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apiserver/pkg/admission"
 
@@ -33,6 +34,10 @@ type Previewer interface {
 	Removals(context.Context, dialect.Edit) (forecast.Removals, error)
 	// Promised returns the bindings that lack a policy's promise to preserve their copies.
 	Promised(ctx context.Context, policy dialect.Edit) ([]*work.ResourceBinding, error)
+	// Undelivered says why a new object would reach no member, if there is a reason.
+	Undelivered(context.Context, dialect.Edit) (why string, err error)
+	// UnfinishedHooks says what has become of the chosen Helm hooks in a namespace that have not succeeded.
+	UnfinishedHooks(ctx context.Context, namespace string, chosen func(metav1.Object) bool) ([]string, error)
 }
 
 func editOf(request admission.Attributes, object *unstructured.Unstructured) dialect.Edit {

@@ -23,18 +23,18 @@ func (d *Dialect) Registration(edit dialect.Edit) *fleet.Registration {
 // Assume implements dialect.Dialect.
 func (d *Dialect) Assume(edit dialect.Edit, members *fleet.Fleet) (dialect.Dialect, func(*hubcache.Object) bool) {
 	assumed := &Dialect{Host: d.Host, policies: d.policies, overrides: d.overrides, clusters: d.clusters, rebalancers: d.rebalancers}
-	assumed.Fleet = members
+	assumed.Fleet, assumed.releases = members, d.releases
 	switch edit.Resource {
 	case policy.PropagationPolicies.GroupResource(), policy.ClusterPropagationPolicies.GroupResource():
-		return assumed, assume(&assumed.policies, edit, (*Policy).Selects)
+		return assumed, assume(d, &assumed.policies, edit, (*Policy).Selects)
 	case policy.OverridePolicies.GroupResource(), policy.ClusterOverridePolicies.GroupResource():
-		return assumed, assume(&assumed.overrides, edit, (*OverridePolicy).Selects)
+		return assumed, assume(d, &assumed.overrides, edit, (*OverridePolicy).Selects)
 	}
 	return assumed, nil
 }
 
 // assume puts an edit into policies, and returns a test for the objects that the policy selects or selected.
-func assume[T any](policies *scoped[T], edit dialect.Edit, selects func(*T, Subject) bool) func(*hubcache.Object) bool {
+func assume[T any](d *Dialect, policies *scoped[T], edit dialect.Edit, selects func(*T, Subject) bool) func(*hubcache.Object) bool {
 	edited := &policies.namespaced
 	if edit.Namespace == "" {
 		edited = &policies.clusterWide
@@ -43,6 +43,7 @@ func assume[T any](policies *scoped[T], edit dialect.Edit, selects func(*T, Subj
 	*edited = (*edited).Assume(edit.Namespace, edit.Name, edit.JSON)
 	now := (*edited).Get(edit.Namespace, edit.Name)
 	return func(object *hubcache.Object) bool {
-		return old != nil && selects(old, subject(object)) || now != nil && selects(now, subject(object))
+		s := d.subject(object)
+		return old != nil && selects(old, s) || now != nil && selects(now, s)
 	}
 }

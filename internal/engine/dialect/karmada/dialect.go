@@ -28,6 +28,7 @@ type Dialect struct {
 	overrides   scoped[OverridePolicy]
 	clusters    *mirror.Mirror[cluster.Cluster]
 	rebalancers rebalancers
+	releases    *releases
 
 	mu sync.Mutex
 	// capacityUsers counts the policies that place by free capacity.
@@ -41,7 +42,7 @@ func (*Dialect) Definitions() ([]*apiextensionsv1.CustomResourceDefinition, erro
 
 // StartWatches implements dialect.Dialect.
 func (d *Dialect) StartWatches(host dialect.Host) {
-	d.Host = host
+	d.Host, d.releases = host, &releases{}
 	d.watchClusters()
 	d.watchPolicies()
 	d.rebalancers.watch(host)
@@ -65,6 +66,7 @@ func (d *Dialect) Status(found dialect.Findings) (json.RawMessage, error) {
 	}
 	gvk, object := found.Object.Type.GroupVersionKind, found.Object.Decode()
 	input := status.HubInput{Object: object, Report: found.Report, Divided: found.Divided, Failed: found.Failed, Now: found.Now}
+	input.Hook = found.Workload.Hook != nil
 	if whole := d.Hub.Schema(gvk); whole != nil {
 		shape, described := whole.Properties["status"]
 		if !described {

@@ -69,9 +69,12 @@ func (d *Dialect) policyChanged(old, now *Policy) {
 
 // selected lists the objects that a policy selects, and has the hub follow their kinds.
 func (d *Dialect) selected(p *Policy) []workload.Key {
+	if p.selectors.nameApplications() {
+		d.releases.watch(d.Host)
+	}
 	var keys []workload.Key
 	listed := map[schema.GroupVersionKind]bool{}
-	for _, selector := range p.Spec.ResourceSelectors {
+	for _, selector := range d.selectorsByKind(p) {
 		gvk := schema.FromAPIVersionAndKind(selector.APIVersion, selector.Kind)
 		var objects []*hubcache.Object
 		namespace := cmp.Or(p.Namespace, selector.Namespace)
@@ -86,7 +89,7 @@ func (d *Dialect) selected(p *Policy) []workload.Key {
 			listed[gvk] = true
 		}
 		for _, object := range objects {
-			if p.Selects(subject(object)) {
+			if p.Selects(d.subject(object)) {
 				keys = append(keys, object.Key())
 			}
 		}
@@ -94,14 +97,37 @@ func (d *Dialect) selected(p *Policy) []workload.Key {
 	return keys
 }
 
+// selectorsByKind returns a policy's selectors, with one for each kind in its reach in place of those for every kind.
+func (d *Dialect) selectorsByKind(p *Policy) []policy.ResourceSelector {
+	written := p.Spec.ResourceSelectors
+	selectors := slices.DeleteFunc(slices.Clone(written), policy.ResourceSelector.EveryKind)
+	if len(selectors) == len(written) {
+		return selectors
+	}
+	scope := hubcache.AllKinds
+	if p.Namespace != "" {
+		scope = hubcache.NamespacedKinds
+	}
+	for _, gvk := range d.Hub.WatchEvery(scope) {
+		selectors = append(selectors, policy.ResourceSelector{APIVersion: gvk.GroupVersion().String(), Kind: gvk.Kind})
+	}
+	return selectors
+}
+
 // overrideChanged wakes the workloads that the policy shapes or shaped, and those that wait for it.
 func (d *Dialect) overrideChanged(old, now *OverridePolicy) {
 	either := cmp.Or(now, old)
+	if either.selectors.nameApplications() {
+		d.releases.watch(d.Host)
+	}
+	if either.Namespace == "" && d.NamespacesChanged != nil {
+		d.NamespacesChanged()
+	}
 	var keys []workload.Key
 	for _, gvk := range d.Hub.Watched() {
 		objects, _ := d.Hub.List(gvk, either.Namespace)
 		for _, object := range objects {
-			if s := subject(object); d.Owns(s.GroupKind) && (old != nil && old.Selects(s) || now != nil && now.Selects(s)) {
+			if s := d.subject(object); d.Owns(s.GroupKind) && (old != nil && old.Selects(s) || now != nil && now.Selects(s)) {
 				keys = append(keys, s.Key)
 			}
 		}
@@ -112,8 +138,4 @@ func (d *Dialect) overrideChanged(old, now *OverridePolicy) {
 		}
 	}
 	d.Wake(keys...)
-}
-
-func subject(object *hubcache.Object) Subject {
-	return Subject{Key: object.Key(), Labels: object.Labels}
 }

@@ -33,7 +33,7 @@ func (d *Dialect) Preserves(ctx context.Context, b *work.ResourceBinding, object
 	// Another policy may have taken the object over just before it went.
 	candidates := d.policies.reaching(b.Namespace)
 	if object != nil {
-		p := Select(subject(object), holder, candidates)
+		p := Select(d.subject(object), holder, candidates)
 		return p != nil && p.Spec.PreserveResourcesOnDeletion, nil
 	}
 	return !held && slices.ContainsFunc(candidates, func(p *Policy) bool {
@@ -41,9 +41,9 @@ func (d *Dialect) Preserves(ctx context.Context, b *work.ResourceBinding, object
 	}), nil
 }
 
-// maySelect reports whether the policy selects an object under some labels.
+// maySelect reports whether the policy selects an object under some labels and annotations.
 func (p *Policy) maySelect(key workload.Key) bool {
-	return slices.ContainsFunc(p.selectors[key.GroupKind], func(s selector) bool {
-		return reaches(s.namespace, Subject{Key: key}) && (s.name == "" || s.name == key.Name)
+	return slices.ContainsFunc(p.selectors.of(key.GroupKind), func(s selector) bool {
+		return (s.application != "" || reaches(s.namespace, Subject{Key: key})) && (s.name == "" || s.name == key.Name)
 	})
 }

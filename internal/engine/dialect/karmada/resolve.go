@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -26,7 +27,7 @@ const neverPropagated = "NeverPropagated"
 
 // Resolve implements dialect.Dialect.
 func (d *Dialect) Resolve(object *hubcache.Object, binding *work.ResourceBinding) workload.Workload {
-	s, gvk := subject(object), object.Type.GroupVersionKind
+	s, gvk := d.subject(object), object.Type.GroupVersionKind
 	w := workload.Workload{
 		Source: gvk, Type: gvk, Template: object.Template,
 		KeepReplicas: object.Labels[retainReplicasLabel] == "true",
@@ -39,7 +40,7 @@ func (d *Dialect) Resolve(object *hubcache.Object, binding *work.ResourceBinding
 		holder = binding.Spec.Policy
 	}
 	p := Select(s, holder, d.policies.reaching(object.Namespace))
-	if why := d.whyNotPropagated(object); why != "" {
+	if why := d.whyNotPropagated(object, p != nil && p.namesInKubeSystem(s)); why != "" {
 		// Only a policy that asks for the object by name hears why it stays.
 		w.Freeze = bar(p != nil && p.match(s) == byName, muster.Degraded.Because(neverPropagated, "%s", why))
 		return w
@@ -47,7 +48,8 @@ func (d *Dialect) Resolve(object *hubcache.Object, binding *work.ResourceBinding
 	if p == nil {
 		w.Freeze = workload.Unselected.Because(muster.Suspended.Because("NoPolicy", "no policy selects it, so its copies stay as they are"))
 	} else {
-		d.apply(p, object, binding, &w)
+		d.apply(p, object, s, binding, &w)
+		p.resolveHook(object, s, binding, &w)
 	}
 	if err := firstInvalid(p, overrides); err != nil {
 		w.Freeze = bar(p != nil, muster.Degraded.Because("InvalidPolicy", "%s", err))
@@ -68,13 +70,16 @@ func bar(selected bool, why muster.Verdict) *workload.Freeze {
 	return workload.BarredUnselected.Because(why)
 }
 
-func (d *Dialect) apply(p *Policy, object *hubcache.Object, binding *work.ResourceBinding, w *workload.Workload) {
+func (d *Dialect) apply(p *Policy, object *hubcache.Object, s Subject, binding *work.ResourceBinding, w *workload.Workload) {
 	spec := &p.Spec
 	w.Policy, w.Placement, w.Failover, w.Suspension = new(p.PolicyReference), spec.Placement, spec.Failover, spec.Suspension
 	w.Adopt, w.Preserve, w.PropagateDeps = spec.ConflictResolution == policy.Overwrite, spec.PreserveResourcesOnDeletion, spec.PropagateDeps
 	w.PruneRetained = p.PruneRetained
 	w.RescheduleAt = d.rebalancers.requested(object.Key())
-	w.Source = p.versionFor(subject(object), w.Source)
+	w.Source, w.Application = p.versionFor(s, w.Source), p.selectedApplication(s)
+	if s.Namespace == metav1.NamespaceSystem {
+		w.PropagateDeps = false // nothing leaves it unnamed
+	}
 
 	if missing := d.missingOverride(p, object.Namespace); missing != "" {
 		w.Freeze = workload.Blocked.Because(muster.Progressing.Because("WaitingForOverrides",
@@ -119,9 +124,12 @@ func (d *Dialect) missingOverride(p *Policy, namespace string) string {
 }
 
 // whyNotPropagated says why an object must not leave the hub, if there is a reason.
-func (d *Dialect) whyNotPropagated(object *hubcache.Object) string {
-	key := object.Key()
-	if ok, why := render.Propagates(key, object); !ok {
+func (d *Dialect) whyNotPropagated(object *hubcache.Object, namedInKubeSystem bool) string {
+	key, propagates := object.Key(), render.Propagates
+	if namedInKubeSystem {
+		propagates = render.PropagatesIfNamed
+	}
+	if ok, why := propagates(key, object); !ok {
 		return why
 	}
 	if key.GroupKind != (schema.GroupKind{Kind: "Secret"}) {

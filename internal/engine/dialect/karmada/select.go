@@ -2,6 +2,7 @@ package karmada
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,6 +12,7 @@ import (
 	"muster.dev/muster/api/karmada/policy"
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/application"
 	"muster.dev/muster/internal/core/workload"
 )
 
@@ -18,6 +20,11 @@ import (
 type Subject struct {
 	workload.Key
 	Labels map[string]string
+	// Application is the one that its marks name, and Releases are those that have it as a hook.
+	Application application.ID
+	Releases    []application.ID
+	// Owned is true for what a controller made from another object. Each member's controller makes its own.
+	Owned bool
 }
 
 // Policy is a valid propagation policy of either kind.
@@ -66,6 +73,13 @@ func (p *Policy) match(object Subject) specificity {
 
 // Select returns the policy that is to hold an object, or nil. The holder is the one that held it last, if any.
 func Select(object Subject, holder *work.PolicyReference, policies []*Policy) *Policy {
+	if object.Namespace == metav1.NamespaceSystem {
+		// No other policy could deliver it, whatever its rank.
+		allowed := slices.DeleteFunc(slices.Clone(policies), func(p *Policy) bool { return !p.namesInKubeSystem(object) })
+		if len(allowed) > 0 {
+			policies = allowed
+		}
+	}
 	var held *Policy
 	var claims []claim
 	for _, p := range policies {
@@ -124,21 +138,32 @@ const (
 	noMatch specificity = iota
 	byDefault
 	byKind
+	// byMembership is by application, or by labels without a kind.
+	byMembership
 	byLabels
 	byName
 )
 
 type selector struct {
-	namespace, name string
-	labels          labels.Selector // nil for none
+	namespace, name, application string
+	labels                       labels.Selector // nil for none
+	everyKind                    bool
 }
 
+// selectors are by kind. Those for every kind are under the empty one.
 type selectors map[schema.GroupKind][]selector
+
+func (all selectors) of(kind schema.GroupKind) []selector {
+	if every := all[schema.GroupKind{}]; len(every) > 0 {
+		return slices.Concat(all[kind], every)
+	}
+	return all[kind]
+}
 
 func parseSelectors(written []policy.ResourceSelector) (selectors, error) {
 	parsed := selectors{}
 	for _, w := range written {
-		s := selector{namespace: w.Namespace, name: w.Name}
+		s := selector{namespace: w.Namespace, name: w.Name, application: w.Application, everyKind: w.EveryKind()}
 		if w.LabelSelector != nil {
 			var err error
 			if s.labels, err = metav1.LabelSelectorAsSelector(w.LabelSelector); err != nil {
@@ -153,18 +178,34 @@ func parseSelectors(written []policy.ResourceSelector) (selectors, error) {
 
 func (all selectors) match(object Subject) specificity {
 	best := noMatch
-	for _, s := range all[object.GroupKind] {
-		switch {
-		case !reaches(s.namespace, object):
-		case s.name != "":
-			if s.name == object.Name {
-				return byName
-			}
-		case s.labels == nil:
-			best = max(best, byKind)
-		case s.labels.Matches(labels.Set(object.Labels)):
-			best = byLabels
-		}
+	for _, s := range all.of(object.GroupKind) {
+		best = max(best, s.match(object))
 	}
 	return best
+}
+
+func (s selector) match(object Subject) specificity {
+	switch {
+	case s.name != "" && s.name == object.Name && !s.everyKind && reaches(s.namespace, object):
+		return byName
+	case s.name != "",
+		s.application == "" && !reaches(s.namespace, object),
+		s.application != "" && !object.partOf(s.namespace, s.application),
+		s.labels != nil && !s.labels.Matches(labels.Set(object.Labels)):
+		return noMatch
+	case !s.everyKind && s.labels != nil:
+		return byLabels
+	case !s.everyKind && s.application == "":
+		return byKind
+	case object.Owned, s.application == "" && s.labels == nil: // the latter is invalid, and must not freeze the whole hub
+		return noMatch
+	}
+	return byMembership
+}
+
+// namesInKubeSystem reports whether the policy may take an object out of kube-system.
+func (p *Policy) namesInKubeSystem(object Subject) bool {
+	return p.Namespace == "" && p.Spec.AllowKubeSystem && slices.ContainsFunc(p.selectors[object.GroupKind], func(s selector) bool {
+		return s.namespace == metav1.NamespaceSystem && s.match(object) == byName
+	})
 }

@@ -20,7 +20,7 @@ import (
 type options struct {
 	workloads, members, samples int
 	shared, pods                int
-	disturb                     bool
+	disturb, revisionHistory    bool
 	binary, profile             string
 	hub                         string
 	memberFiles                 map[string]string
@@ -32,6 +32,7 @@ func main() {
 	flag.IntVar(&o.members, "members", 3, "number of members, each an API server of its own")
 	flag.IntVar(&o.samples, "samples", 51, "number of tries behind each median")
 	flag.BoolVar(&o.disturb, "disturb", false, "also measure rest, a restart of the hub, and a member that goes silent")
+	flag.BoolVar(&o.revisionHistory, "revision-history", false, "start the hub with --revision-history")
 	flag.IntVar(&o.pods, "pods", 0, "also measure the hub's memory with this many unmanaged pods in a member")
 	flag.IntVar(&o.shared, "shared-members", 0, "measure a fleet of this many members instead, which share one API server behind a proxy")
 	flag.StringVar(&o.binary, "muster", "", "muster binary to run (default: build it)")
@@ -64,8 +65,8 @@ func run(ctx context.Context, o options, results *table) error {
 		return errors.New("-workloads, -members and -samples must be at least 1")
 	case (o.hub == "") != (len(o.memberFiles) == 0):
 		return errors.New("give -hub-kubeconfig and -member-kubeconfig together")
-	case o.hub != "" && (o.disturb || o.pods > 0 || o.shared > 0):
-		return errors.New("-disturb, -pods and -shared-members need a hub that the benchmark starts itself")
+	case o.hub != "" && (o.disturb || o.pods > 0 || o.shared > 0 || o.revisionHistory):
+		return errors.New("-disturb, -pods, -revision-history and -shared-members need a hub that the benchmark starts itself")
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Hour)
 	defer cancel()

@@ -115,6 +115,9 @@ func (b *bench) startFleet(ctx context.Context) error {
 	if b.shared > 0 {
 		options.Members, options.HubArgs = sandbox.Members(1), []string{"--silence-after=" + silenceFor(b.shared).String()}
 	}
+	if b.revisionHistory {
+		options.HubArgs = append(options.HubArgs, "--revision-history")
+	}
 	for i := range options.Members {
 		options.Members[i].Bare = true
 	}

@@ -99,7 +99,9 @@ func (d *demo) start(ctx context.Context) (*sandbox.Fleet, error) {
 	if err != nil {
 		return nil, err
 	}
-	return sandbox.Start(ctx, sandbox.Options{Binary: binary, Dir: dir, Members: sandbox.Members(d.members), Progress: d.ErrOut})
+	return sandbox.Start(ctx, sandbox.Options{
+		Binary: binary, Dir: dir, Members: sandbox.Members(d.members), HubArgs: []string{"--revision-history"}, Progress: d.ErrOut,
+	})
 }
 
 func (d *demo) deliver(ctx context.Context, fleet *sandbox.Fleet) error {

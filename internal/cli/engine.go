@@ -29,6 +29,8 @@ type engineFlags struct {
 	identity     string
 	silenceAfter time.Duration
 	rules        rulesFlag
+	// revisionHistory is a flag of serve alone: another API server may have controllers that keep their own.
+	revisionHistory bool
 	// apis names the dialects to run; nil is all.
 	apis []string
 }
@@ -47,11 +49,12 @@ func (f *engineFlags) options() (engine.Options, error) {
 	}
 	rules, err := f.rules.load()
 	return engine.Options{
-		Dialects:     f.dialects,
-		Rules:        kinds.Default().With(rules...),
-		Default:      hub.Default,
-		Identity:     f.identity,
-		SilenceAfter: f.silenceAfter,
+		Dialects:        f.dialects,
+		Rules:           kinds.Default().With(rules...),
+		Default:         hub.Default,
+		Identity:        f.identity,
+		SilenceAfter:    f.silenceAfter,
+		RevisionHistory: f.revisionHistory,
 	}, err
 }
 

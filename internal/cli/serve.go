@@ -55,6 +55,7 @@ With --etcd-servers several replicas serve one hub, and one of them leads the en
 	flags.StringVar(&options.Listen, "listen", "127.0.0.1:6443", "HOST:PORT to serve on")
 	flags.StringSliceVar(&options.SANs, "tls-san", nil, "further name or address by which clients know the hub")
 	flags.StringArrayVar(&options.APIServerArgs, "apiserver-arg", nil, "kube-apiserver flag, as --name=value; may be repeated")
+	flags.BoolVar(&tuning.revisionHistory, "revision-history", false, "keep the ReplicaSets and ControllerRevisions that Helm 3's --wait and kubectl rollout undo read")
 	tuning.addTo(flags)
 	proxy.addTo(flags)
 	return cmd

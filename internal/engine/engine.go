@@ -45,6 +45,8 @@ type Options struct {
 	SilenceAfter time.Duration
 	// Alone is true when no other engine can be running, so that there is no lease to wait for.
 	Alone bool
+	// RevisionHistory has the hub keep ReplicaSets and ControllerRevisions, except where a namespace's label says otherwise.
+	RevisionHistory bool
 	// Previewer, unless nil, is kept able to answer for as long as Run runs.
 	Previewer *Previewer
 	// Agents, unless nil, receives the agents of Pull members for one term of leadership.
@@ -66,6 +68,7 @@ type engine struct {
 
 	// editedNamespaces has the names of those whose labels or annotations have been seen to change.
 	editedNamespaces sync.Map
+	revisionHistory revisionHistory
 
 	queue   priorityqueue.PriorityQueue[workload.Key]
 	records sync.Map // workload.Key to *memo
@@ -95,6 +98,9 @@ func lead(ctx context.Context, clients hubcache.Clients, options Options, lease 
 		e.fleet.UseAgents(options.Agents(ctx, clients))
 	}
 	if err := e.watchHub(ctx, clients); err != nil {
+		return err
+	}
+	if err := e.watchRevisionHistory(ctx); err != nil {
 		return err
 	}
 

@@ -109,13 +109,14 @@ func (e *engine) run(ctx context.Context, s snapshot) (res result, err error) {
 	res.recordedOnly = decision.RecordFirst(s.stored) || requested
 	seen := e.act(s, &decision, res.recordedOnly)
 
-	var reported result
-	if decision.Ends(&seen.spec) {
-		reported, err = e.end(ctx, s, &decision)
-		res.recordedOnly = false
-	} else {
-		reported, err = e.report(ctx, s, &decision, seen, res.recordedOnly)
-	}
+	ends := decision.Ends(&seen.spec)
+	res.recordedOnly = res.recordedOnly && !ends
+	reported, err := e.withRevisionHistory(ctx, s, ends, func() (result, error) {
+		if ends {
+			return e.end(ctx, s, &decision)
+		}
+		return e.report(ctx, s, &decision, seen, res.recordedOnly)
+	})
 	res.add(reported)
 	return res, err
 }

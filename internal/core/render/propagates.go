@@ -41,10 +41,17 @@ func Propagates(key workload.Key, object metav1.Object) (ok bool, why string) {
 		return false, "it is muster's record of a revision"
 	case application.HubOnly(object):
 		return false, "it is marked " + application.HubOnlyMark
+	case (kind == "ReplicaSet.apps" || kind == "ControllerRevision.apps") && isHistory(object):
+		return false, "it is a workload's revision history, and every cluster keeps its own"
 	case builtIn(kind, key, object):
 		return false, "every cluster makes its own"
 	}
 	return true, ""
+}
+
+func isHistory(object metav1.Object) bool {
+	owner := metav1.GetControllerOfNoCopy(object)
+	return object.GetLabels()[muster.HistoryOfLabel] != "" || owner != nil && owner.APIVersion == "apps/v1"
 }
 
 // Reserved reports whether a namespace is a cluster's or a control plane's own. It covers kube-federation-system too.

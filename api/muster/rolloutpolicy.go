@@ -28,6 +28,8 @@ type RolloutPolicy struct {
 // RolloutPolicySpec says in which order clusters get a revision, and what a failure does.
 type RolloutPolicySpec struct {
 	// ResourceSelectors choose the workloads. A federated object is chosen by its own kind or by that of its copies.
+	// The ConfigMaps and Secrets that a workload uses are staged with it. A selector with `application`, which may be "*",
+	// or without a kind, stages each application that it selects as one.
 	// +kubebuilder:validation:MinItems=1
 	ResourceSelectors []policy.ResourceSelector `json:"resourceSelectors"`
 	// Stages run in order. A cluster belongs to the first that matches it, and clusters that match none go last.
@@ -107,6 +109,12 @@ var RolloutRequests = []string{ApproveAnnotation, PauseAnnotation, ResumeAnnotat
 
 // ApproveVerb is the right, on a RolloutPolicy, that an approval takes.
 const ApproveVerb = "approve"
+
+// SteerVerb is the right, on a binding, to pause, resume and undo its rollout without the right to patch it otherwise.
+const SteerVerb = "steer"
+
+// UnstagedAnnotation, set to "true" on a ConfigMap or Secret, keeps it out of the rollouts of its users and its application.
+const UnstagedAnnotation = "rollout.muster.dev/unstaged"
 
 // The marks on a ControllerRevision or Secret in which muster keeps a revision.
 const (

@@ -47,6 +47,7 @@ func (t *rolloutTarget) command(verb, short string, run func(context.Context) er
 			if err := t.parse(args); err != nil {
 				return err
 			}
+			t.followApplication(cmd.Context(), cmd.ErrOrStderr())
 			return run(cmd.Context())
 		},
 	}

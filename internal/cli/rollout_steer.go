@@ -23,11 +23,16 @@ type steering struct {
 	genericiooptions.IOStreams
 	// revision, unless zero, is the only one that the user means.
 	revision int64
+	// to, unless zero, is the revision that an undo returns to.
+	to int64
+	// aboutRevision is true for a request that makes no sense for a part which the lead's present revision leaves as it is.
+	aboutRevision bool
 	ask      func(*work.Rollout) (rollout.Request, error)
 }
 
 func (s *steering) command(verb, short string) *cobra.Command {
 	cmd := s.rolloutTarget.command(verb, short, s.run)
+	s.aboutRevision = verb == "approve" || verb == "undo"
 	if verb != "pause" {
 		cmd.Flags().Int64Var(&s.revision, "revision", 0, "refuse unless this `NUMBER` is the present revision")
 	}
@@ -53,10 +58,10 @@ func newRolloutResumeCommand(streams genericiooptions.IOStreams) *cobra.Command 
 }
 
 func newUndoCommand(streams genericiooptions.IOStreams) *cobra.Command {
-	var to int64
-	s := &steering{IOStreams: streams, ask: func(r *work.Rollout) (rollout.Request, error) { return rollout.Undo(r, to) }}
+	s := &steering{IOStreams: streams}
+	s.ask = func(r *work.Rollout) (rollout.Request, error) { return rollout.Undo(r, s.to) }
 	cmd := s.command("undo", "Return every cluster to a good revision at once, and leave the hub object as it is")
-	cmd.Flags().Int64Var(&to, "to-revision", 0, "the Complete revision's `NUMBER` (default the latest before the present one)")
+	cmd.Flags().Int64Var(&s.to, "to-revision", 0, "the Complete revision's `NUMBER` (default the latest before the present one)")
 	return cmd
 }
 
@@ -69,6 +74,11 @@ func (s *steering) run(ctx context.Context) error {
 	}
 	if s.revision != 0 && s.revision != w.Rollout.Number {
 		return fmt.Errorf("%s is at revision %d, not %d", w.Ref(), w.Rollout.Number, s.revision)
+	}
+	if len(w.Rollout.Follows) > 0 {
+		if w, err = s.leadOf(ctx, w); err != nil {
+			return err
+		}
 	}
 	request, err := s.ask(w.Rollout)
 	if err != nil {

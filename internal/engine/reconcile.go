@@ -64,6 +64,7 @@ func (e *engine) pass(ctx context.Context, key workload.Key, priority member.Pri
 	if s.dialect == nil {
 		return result{}, nil
 	}
+	e.rollouts.linked.restored.Do(e.restoreLinks)
 	s.memo = e.remember(key, s.stored, s.now)
 	s.members, s.priority = e.fleet.Snapshot(), max(priority, member.Priority(s.memo.owed.Load()))
 
@@ -84,6 +85,7 @@ func (e *engine) run(ctx context.Context, s snapshot) (res result, err error) {
 		return res, err
 	}
 	if s.typeNotServed {
+		e.declareLinks(s.key, &decide.Decision{})
 		return e.reportTypeNotServed(ctx, s)
 	}
 
@@ -93,6 +95,7 @@ func (e *engine) run(ctx context.Context, s snapshot) (res result, err error) {
 		return res, err
 	}
 	defer s.memo.interest.Store(interestOf(s, &decision))
+	e.declareLinks(s.key, &decision)
 	if s.bindingDeleted && decision.Phase == decide.Wanted {
 		return e.recreateBinding(ctx, s)
 	}
@@ -117,6 +120,7 @@ func (e *engine) run(ctx context.Context, s snapshot) (res result, err error) {
 		}
 		return e.report(ctx, s, &decision, seen, res.recordedOnly)
 	})
+	e.shareFindings(s.key, &decision)
 	res.add(reported)
 	return res, err
 }

@@ -34,8 +34,10 @@ func (e *engine) rolloutFacts(s snapshot) decide.RolloutFacts {
 	if s.object == nil {
 		return decide.RolloutFacts{}
 	}
-	policy := e.rollouts.policyFor(rollout.Subject{Key: s.key, Copies: s.copies.GroupKind(), Labels: s.object.Labels})
-	if policy == nil && s.stored.Spec.Rollout == nil {
+	subject := rollout.SubjectOf(s.key, s.copies.GroupKind(), s.object)
+	policy := e.rollouts.policyFor(subject)
+	peers := e.peersOf(subject, policy)
+	if policy == nil && s.stored.Spec.Rollout == nil && len(peers.Leads) == 0 {
 		return decide.RolloutFacts{}
 	}
 	if s.memo.rollout == nil {
@@ -43,7 +45,7 @@ func (e *engine) rolloutFacts(s snapshot) decide.RolloutFacts {
 	}
 	shelf := s.shelf()
 	return decide.RolloutFacts{
-		Policy: policy, Salt: s.memo.rollout.salt, Watch: *s.memo.rollout.watch,
+		Policy: policy, Salt: s.memo.rollout.salt, Watch: *s.memo.rollout.watch, Peers: peers,
 		Load: func(name string) *rollout.Content { return e.rollouts.load(shelf, name) },
 	}
 }

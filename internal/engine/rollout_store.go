@@ -24,6 +24,7 @@ type rollouts struct {
 	client                       *kube.Client
 	policies                     *mirror.Mirror[rollout.Policy]
 	controllerRevisions, secrets *mirror.Mirror[rollout.Stored]
+	linked                       rolloutLinks
 }
 
 func (r *rollouts) watch(h *hubcache.Hub, wakeWhere func(func(*interest) bool)) {

@@ -43,6 +43,18 @@ type Rollout struct {
 	Updated []UpdatedCluster `json:"updated,omitempty"`
 	// History holds the earlier revisions that are kept, newest first.
 	History []Revision `json:"history,omitempty"`
+
+	// Application names the one that the policy stages as one, if this is a part of it.
+	Application string `json:"application,omitempty"`
+	// Follows names the leads whose gates this object takes, 16 at most: the workloads that use it, or the part that leads
+	// its application. It has no clocks of its own, and requests go to their bindings.
+	Follows []PartReference `json:"follows,omitempty"`
+	// Gathering is true while no gate opens because more parts of the revision may be reaching the hub.
+	Gathering bool `json:"gathering,omitempty"`
+	// Carried names the clusters that had an unfinished revision when this one began. Their pods may predate its configuration.
+	Carried []string `json:"carried,omitempty"`
+	// WaitingFor names another object that holds the revision up.
+	WaitingFor string `json:"waitingFor,omitempty"`
 }
 
 // Revision is one version of a workload's template and overrides, replica counts aside.
@@ -59,6 +71,8 @@ type Revision struct {
 	Generation int64 `json:"generation,omitempty"`
 	// StartedAt is when muster first saw it.
 	StartedAt metav1.Time `json:"startedAt"`
+	// Parts are the other objects that the revision changes.
+	Parts []Part `json:"parts,omitempty"`
 }
 
 // RolloutFailure says where a rollout stopped and why.
@@ -66,7 +80,7 @@ type RolloutFailure struct {
 	// Stage and Cluster are empty for a revision that a user has undone.
 	Stage   string `json:"stage,omitempty"`
 	Cluster string `json:"cluster,omitempty"`
-	// Reason is the copy's own, ProgressDeadlineExceeded, or Undone.
+	// Reason is the copy's own, ProgressDeadlineExceeded, ConfigKeyRemoved, or Undone.
 	Reason  string `json:"reason"`
 	Message string `json:"message,omitempty"`
 }
@@ -119,6 +133,7 @@ type UpdatedCluster struct {
 func (r *Rollout) Clone() *Rollout {
 	clone := *r
 	clone.Stages, clone.Updated, clone.History = slices.Clone(r.Stages), slices.Clone(r.Updated), slices.Clone(r.History)
+	clone.Parts = slices.Clone(r.Parts)
 	return &clone
 }
 

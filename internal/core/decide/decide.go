@@ -50,7 +50,7 @@ type Decision struct {
 	Previous *work.ResourceBinding
 	// Desired is what the clusters are to hold once any rollout has ended.
 	Desired desired.State
-	// Staging is nil unless a RolloutPolicy selects the workload, or one did. Its Advance updates Watch.
+	// Staging is nil unless a RolloutPolicy selects the workload or one that uses it, or did. Its Advance updates Watch.
 	Staging *rollout.Staging
 	Watch   *rollout.Watch
 
@@ -205,7 +205,7 @@ func (d *Decision) place(f *Facts) []desired.Copy {
 // stage holds the new revision back from the clusters whose stage has not opened.
 func (d *Decision) stage(f *Facts, in desired.Input) []desired.Copy {
 	recorded := f.Binding.Spec.Rollout
-	if f.Rollout.Policy == nil && recorded == nil {
+	if f.Rollout.Policy == nil && recorded == nil && len(f.Rollout.Peers.Leads) == 0 {
 		return d.Desired.Copies
 	}
 	if why := f.Rollout.StoreRefused; why != "" {
@@ -220,7 +220,7 @@ func (d *Decision) stage(f *Facts, in desired.Input) []desired.Copy {
 	d.Watch = new(f.Rollout.Watch)
 	d.Staging = rollout.Stage(rollout.Input{
 		Input: in, Desired: new(d.Desired), Policy: f.Rollout.Policy, Object: d.Spec.Resource, Binding: d.Previous,
-		Load: f.Rollout.Load, Salt: f.Rollout.Salt, Watch: d.Watch,
+		Load: f.Rollout.Load, Salt: f.Rollout.Salt, Watch: d.Watch, Peers: f.Rollout.Peers, NeededAtOnce: f.neededAtOnce(),
 	})
 	d.Spec.Rollout = d.Staging.Rollout
 	return d.Staging.Copies

@@ -26,13 +26,13 @@ type User struct {
 	// MayUseIn are the clusters whose copy may not be the wanted one yet. The dependency stays there if it is there.
 	MayUseIn []string
 
-	Adopt, Preserve, PruneRetained, Deleted bool
+	Adopt, Preserve, PruneRetained, Deleted, Staged bool
 }
 
 // UserOf returns a workload of which only the binding is known. Its dependencies stay where they are.
 func UserOf(b *work.ResourceBinding) User {
 	return User{
-		Binding: b.Name, MayUseIn: b.Spec.Named(),
+		Binding: b.Name, MayUseIn: b.Spec.Named(), Staged: b.Spec.Rollout != nil,
 		Preserve: b.Spec.PreserveResourcesOnDeletion, PruneRetained: b.Spec.PruneRetained, Deleted: b.Spec.Resource.Deleted,
 	}
 }
@@ -40,7 +40,7 @@ func UserOf(b *work.ResourceBinding) User {
 // AsUser returns the workload as its dependencies are to see it, while the binding is b. NamesIn follows from Needs.
 func (d *Decision) AsUser(b *work.ResourceBinding) User {
 	user := User{
-		Binding: b.Name, Adopt: d.Adopt,
+		Binding: b.Name, Adopt: d.Adopt, Staged: d.Spec.Rollout != nil,
 		Preserve: d.Spec.PreserveResourcesOnDeletion, PruneRetained: d.Spec.PruneRetained, Deleted: d.Phase == Deleted,
 	}
 	// Until a copy is Healthy with the wanted manifest, its old pods may use what it named before.
@@ -84,15 +84,26 @@ func (d *Decision) findNeeds(f *Facts, copies []desired.Copy) map[string][]kinds
 			}
 		}
 		byManifest[wanted.Manifest], byCluster[wanted.Cluster] = named, named
-		for _, dependency := range named {
-			at := slices.IndexFunc(d.Needs, func(n Need) bool { return n.Dependency == dependency })
-			if at < 0 {
-				at, d.Needs = len(d.Needs), append(d.Needs, Need{Dependency: dependency})
-			}
-			d.Needs[at].Clusters = append(d.Needs[at].Clusters, wanted.Cluster)
+		d.addNeeds(named, wanted.Cluster)
+	}
+	if d.Staging != nil {
+		for _, wanted := range d.Desired.Copies {
+			d.addNeeds(d.Staging.ConfigAhead(wanted.Manifest), wanted.Cluster)
 		}
 	}
 	return byCluster
+}
+
+func (d *Decision) addNeeds(named []kinds.Dependency, cluster string) {
+	for _, dependency := range named {
+		at := slices.IndexFunc(d.Needs, func(n Need) bool { return n.Dependency == dependency })
+		if at < 0 {
+			at, d.Needs = len(d.Needs), append(d.Needs, Need{Dependency: dependency})
+		}
+		if !slices.Contains(d.Needs[at].Clusters, cluster) {
+			d.Needs[at].Clusters = append(d.Needs[at].Clusters, cluster)
+		}
+	}
 }
 
 // needsIn returns the clusters in which a user needs the object.
@@ -116,4 +127,14 @@ func (f *Facts) requiredIn() (clusters []string) {
 	}
 	slices.Sort(clusters)
 	return slices.Compact(clusters)
+}
+
+// neededAtOnce names the clusters in which workloads that are not staged need the object.
+func (f *Facts) neededAtOnce() (clusters []string) {
+	for _, user := range f.Users {
+		if !user.Staged {
+			clusters = append(clusters, f.needsIn(user)...)
+		}
+	}
+	return clusters
 }

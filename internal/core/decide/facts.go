@@ -67,6 +67,8 @@ type RolloutFacts struct {
 	Salt string
 	// Watch is the last Decision's.
 	Watch rollout.Watch
+	// Peers are the objects that it is staged with.
+	Peers rollout.Peers
 	// StoreRefused, unless empty, is why the hub would not store the new revision.
 	StoreRefused string
 }

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -31,6 +32,8 @@ type Watch struct {
 	restarts map[string]int32
 	// clocks is the rollout as that look left it, recorded or not.
 	clocks *work.Rollout
+	// gatheringSince is the first look since the last part came.
+	gatheringSince time.Time
 }
 
 // restore sets a rollout's clocks to where the last look left them.
@@ -66,8 +69,20 @@ func (s *Staging) Advance(report workload.Report, unsure []string) (next *work.R
 		}
 	}
 
+	if s.following {
+		s.Evidence = s.evidenceOf(copies)
+		return s.Rollout, 0
+	}
+	if s.isConfig() || s.in.Peers.Group != (Group{}) {
+		s.Evidence = s.evidenceOf(copies) // a lead may yet list it
+	}
+
 	watch, live := s.in.Watch, s.Rollout.Clone()
 	watch.restore(live)
+	gatheringSince := cmp.Or(watch.gatheringSince, s.in.Now)
+	if live.Gathering {
+		again = s.gather(live, gatheringSince)
+	}
 	t := s.step(live, copies)
 	t.before, t.elapsed = *watch, min(max(s.in.Now.Sub(watch.at), 0), longestGap)
 	t.run()
@@ -75,6 +90,7 @@ func (s *Staging) Advance(report workload.Report, unsure []string) (next *work.R
 	*watch = Watch{}
 	if s.Rollout.Phase == work.RolloutProgressing {
 		*watch = Watch{at: s.in.Now, soaking: t.soaking, states: map[string]muster.State{}, restarts: map[string]int32{}, clocks: live}
+		watch.gatheringSince = gatheringSince
 		maps.Copy(watch.restarts, t.before.restarts)
 		for _, m := range slices.Concat(t.members...) {
 			watch.states[m.name] = m.State
@@ -85,12 +101,12 @@ func (s *Staging) Advance(report workload.Report, unsure []string) (next *work.R
 	}
 	next = withClocks(live, func(d time.Duration) time.Duration { return d.Truncate(time.Second) })
 	if next.Phase == work.RolloutRolledBack {
-		next.Updated = nil // the watch keeps their clocks, in case this is not recorded at the first try
+		next.Updated, next.Carried = nil, nil // the watch keeps their clocks, in case this is not recorded at the first try
 	}
-	if zero := func(time.Duration) time.Duration { return 0 }; wire.Equal(withClocks(next, zero), withClocks(s.Rollout, zero)) && !t.outran(s.Rollout) {
+	if wire.Equal(WithoutClocks(next), WithoutClocks(s.Rollout)) && !t.outran(s.Rollout) {
 		next = s.Rollout
 	}
-	return next, t.again
+	return next, cmp.Or(again, t.again)
 }
 
 func withClocks(r *work.Rollout, change func(time.Duration) time.Duration) *work.Rollout {
@@ -123,4 +139,9 @@ func (t *step) outran(recorded *work.Rollout) bool {
 		}
 	}
 	return false
+}
+
+// WithoutClocks returns all of a rollout that the objects which are staged with it go by.
+func WithoutClocks(r *work.Rollout) *work.Rollout {
+	return withClocks(r, func(time.Duration) time.Duration { return 0 })
 }

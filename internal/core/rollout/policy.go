@@ -2,6 +2,10 @@
 //
 // Stage comes before the members get their orders, and goes by the gates that the binding has recorded.
 // Staging.Advance comes after, and opens further gates on the evidence. Those take effect once they are recorded in turn.
+//
+// Objects that go out together have one lead, which alone runs the stages, by the evidence of them all. Its revision lists
+// theirs, and they copy its gates into their own bindings. So a gate is open for one exact set of contents, whatever the
+// order of the passes. Links says who leads whom.
 package rollout
 
 import (
@@ -10,9 +14,6 @@ import (
 	"slices"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -151,68 +152,6 @@ func (p *Policy) Reach() string {
 
 // ID is how a binding names the policy.
 func (p *Policy) ID() string { return p.Namespace + "/" + p.Name }
-
-// Names reports whether any selector is for the kind.
-func (p *Policy) Names(kind schema.GroupKind) bool {
-	return slices.ContainsFunc(p.selectors, func(s policy.ResourceSelector) bool { return kindOf(s) == kind })
-}
-
-func kindOf(s policy.ResourceSelector) schema.GroupKind {
-	return schema.FromAPIVersionAndKind(s.APIVersion, s.Kind).GroupKind()
-}
-
-// Subject is what selectors see of a workload.
-type Subject struct {
-	workload.Key
-	// Copies is the kind that the members get.
-	Copies schema.GroupKind
-	Labels map[string]string
-}
-
-// Select returns the policy that stages a workload, or nil. One in the workload's namespace outranks one for the whole hub;
-// then a selector by name outranks one by labels, and that one by kind; then the first name wins.
-func Select(subject Subject, policies []*Policy) *Policy {
-	var best *Policy
-	var closest specificity
-	for _, p := range policies {
-		match := p.match(subject)
-		if match != noMatch && (best == nil || cmp.Or(cmp.Compare(p.Reach(), best.Reach()), cmp.Compare(match, closest), cmp.Compare(best.Name, p.Name)) > 0) {
-			best, closest = p, match
-		}
-	}
-	return best
-}
-
-type specificity int
-
-const (
-	noMatch specificity = iota
-	byKind
-	byLabels
-	byName
-)
-
-func (p *Policy) match(subject Subject) specificity {
-	best := noMatch
-	for _, s := range p.selectors {
-		namespace := cmp.Or(p.Reach(), s.Namespace)
-		switch kind := kindOf(s); {
-		case kind != subject.GroupKind && kind != subject.Copies, namespace != "" && namespace != subject.Namespace:
-		case s.Name != "":
-			if s.Name == subject.Name {
-				return byName
-			}
-		case s.LabelSelector == nil:
-			best = max(best, byKind)
-		default:
-			// A selector that cannot be read makes the policy invalid, which must hold its workloads rather than free them.
-			if selector, err := metav1.LabelSelectorAsSelector(s.LabelSelector); err != nil || selector.Matches(labels.Set(subject.Labels)) {
-				best = byLabels
-			}
-		}
-	}
-	return best
-}
 
 // stageOf returns the index of a cluster's stage.
 func (p *Policy) stageOf(cluster *workload.Cluster) int {

@@ -64,7 +64,7 @@ func TestSelect(t *testing.T) {
 	for i, want := range append(ranked[:5:5], nil) {
 		candidates := slices.Clone(ranked[i:])
 		slices.Reverse(candidates)
-		if got := Select(Subject{federated, deployment.GroupKind(), map[string]string{"app": "web"}}, candidates); got != want {
+		if got := Select(Subject{Key: federated, Copies: deployment.GroupKind(), Labels: map[string]string{"app": "web"}}, candidates); got != want {
 			t.Errorf("without the first %d: got %+v", i, got)
 		}
 	}

@@ -86,10 +86,8 @@ func hear(r *work.Rollout, annotations map[string]string) (restarted bool) {
 	if text, present := strings.CutPrefix(annotations[muster.UndoAnnotation], number+"/"); present {
 		to, _ := strconv.ParseInt(text, 10, 64) // what is no number is no revision
 		if _, err := Undo(r, to); err == nil && to > 0 {
-			r.Phase, r.LastGood, r.Updated = work.RolloutRolledBack, to, nil
-			if r.Failure == nil {
-				r.Failure = &work.RolloutFailure{Reason: "Undone", Message: "a user undid it"}
-			}
+			r.Phase, r.LastGood = work.RolloutRolledBack, to
+			markFailed(r, &work.RolloutFailure{Reason: "Undone", Message: "a user undid it"})
 		}
 	}
 	return restarted

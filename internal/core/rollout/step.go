@@ -2,14 +2,14 @@ package rollout
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
-	"muster.dev/muster/internal/core/binding"
 	"muster.dev/muster/internal/core/desired"
 	"muster.dev/muster/internal/core/workload"
 )
@@ -21,6 +21,8 @@ type step struct {
 	// members are the targets of each of the policy's stages, by name, and then those that it has borrowed.
 	members     [][]*member
 	hasLastGood bool
+	// unsettled is true while a part's latest edit has yet to be taken in, and changesNoPod for a revision that restarts none.
+	unsettled, changesNoPod bool
 
 	// before is the last look, and elapsed the time since that counts.
 	before  Watch
@@ -40,6 +42,11 @@ type member struct {
 	unchanged bool
 	// idle is true for a Healthy copy that runs no pod of that revision, although its kind runs pods all the time.
 	idle bool
+	// runs is true for a copy that does run some.
+	runs bool
+	// part names the other object that the verdict is of, if any, and firstSeen is true if one has no good revision yet.
+	part      string
+	firstSeen bool
 	// restarts counts those of its containers, and restarted is true if that has changed since the last look.
 	restarts  int32
 	restarted bool
@@ -61,17 +68,19 @@ func (s *Staging) step(r *work.Rollout, copies map[string]*workload.CopyReport) 
 	if p == nil || len(p.Invalid) > 0 {
 		return t
 	}
+	t.unsettled = !s.partsSettled(r)
+	t.changesNoPod = (len(r.Parts) > 0 || s.in.Peers.Group != Group{}) && r.Phase != work.RolloutComplete && !s.changesPods(r)
+	t.members = make([][]*member, len(p.stages))
+	named := sets.New[string]()
+	for _, m := range s.members(r, copies) {
+		at := p.stageOf(desired.Find(s.in.Fleet, m.name))
+		t.members[at] = append(t.members[at], m)
+		named.Insert(m.name)
+	}
 	r.Updated = slices.DeleteFunc(r.Updated, func(u work.UpdatedCluster) bool {
 		_, stays := s.find(u.Name)
-		return !stays
+		return !stays && !named.Has(u.Name)
 	})
-	t.members = make([][]*member, len(p.stages))
-	for i, stop := range s.Copies {
-		if stop.Target {
-			at := p.stageOf(desired.Find(s.in.Fleet, stop.Cluster))
-			t.members[at] = append(t.members[at], s.member(i, copies[stop.Cluster]))
-		}
-	}
 	for i := range t.members {
 		t.borrow(i)
 	}
@@ -95,43 +104,37 @@ func (t *step) borrow(i int) {
 	}
 }
 
+// member judges a cluster by this object's own copy.
 func (s *Staging) member(i int, c *workload.CopyReport) *member {
-	g := s.gates[i]
+	g := s.gateOf(i)
 	// Of a Secret the binding remembers no content, so only the member can say that it has this one.
-	if g == untouched && c != nil && c.Delivery == workload.Applied {
+	if g == untouched && s.good == nil && c != nil && c.Delivery == workload.Applied {
 		g = noChange
 	}
 	m := &member{name: s.Copies[i].Cluster, updated: g == open, unchanged: g == noChange || s.good != nil && s.changesNothing(i)}
 	if !g.shut() {
 		m.State = muster.Unknown
-		if c != nil {
+		if c != nil && s.awaits[m.name] == "" {
 			m.Verdict, m.restarts = c.Verdict, c.Restarts()
 			m.idle = m.healthy() && !s.in.Desired.Once && c.Replicas != nil && c.Replicas.UpToDate == 0
-			m.restarted = m.healthy() && m.restarts != s.restartsBefore(m.name)
+			m.runs = s.serves() && !m.idle
 		}
 	}
 	return m
 }
 
-// restartsBefore is a cluster's count at the last look that knew it, which after a restart of the hub is the binding's.
-func (s *Staging) restartsBefore(cluster string) int32 {
-	if restarts, seen := s.in.Watch.restarts[cluster]; seen {
-		return restarts
-	}
-	if entry := binding.Entry(s.in.Binding, cluster); entry != nil {
-		return entry.Restarts
-	}
-	return 0
-}
-
 func (t *step) listStages() {
 	var stages []work.StageProgress
+	first := slices.IndexFunc(t.members, func(members []*member) bool { return len(members) > 0 })
 	for i, stage := range t.policy.stages {
 		if stage.name == Unmatched && len(t.members[i]) == 0 {
 			break
 		}
 		progress := *cmp.Or(t.Stage(stage.name), &work.StageProgress{Name: stage.name, State: work.StagePending})
 		progress.Manual, progress.Soak.Duration, progress.Clusters = stage.manual, stage.soak, nil
+		if i == first && t.changesNoPod {
+			progress.Soak.Duration = max(stage.soak, leastSoak)
+		}
 		for _, m := range t.members[i] {
 			progress.Clusters = append(progress.Clusters, m.name)
 		}
@@ -146,11 +149,12 @@ func (t *step) listStages() {
 // run fails the rollout, or takes it as far as the evidence allows.
 func (t *step) run() {
 	all := slices.Concat(t.members...)
-	if t.Phase != work.RolloutProgressing || len(all) == 0 || t.watchForFailure() {
+	if t.WaitingFor = ""; t.Phase != work.RolloutProgressing || t.Gathering || len(all) == 0 || t.watchForFailure() {
 		return
 	}
+	t.WaitingFor = waitingFor(all)
 	// No gate opens while a copy that has the revision is in trouble, or an earlier stage is anything but Healthy.
-	steady := !slices.ContainsFunc(all, func(m *member) bool { return m.updated && m.State == muster.Degraded })
+	steady := !t.unsettled && !slices.ContainsFunc(all, func(m *member) bool { return m.updated && m.State == muster.Degraded })
 	for i := range t.Stages {
 		members := t.members[i]
 		passed := t.Stages[i].State == work.StagePassed && every(members, func(m *member) bool { return m.updated })
@@ -163,8 +167,8 @@ func (t *step) run() {
 		}
 		steady = steady && every(members, (*member).healthy)
 	}
-	if every(all, func(m *member) bool { return m.healthy() || m.unchanged && t.hasLastGood }) {
-		t.Phase, t.LastGood, t.Updated = work.RolloutComplete, t.Number, nil
+	if !t.unsettled && every(all, func(m *member) bool { return m.healthy() || m.unchanged && t.hasLastGood && !m.firstSeen }) {
+		t.Phase, t.LastGood, t.Updated, t.Carried, t.WaitingFor, t.changesNoPod = work.RolloutComplete, t.Number, nil, nil, "", false
 		t.listStages()
 	}
 }
@@ -202,6 +206,9 @@ func (t *step) work(i int, steady bool) (passed bool) {
 func (t *step) open(i int) {
 	members := t.members[i]
 	room := t.policy.stages[i].atOnce(len(members))
+	if t.untested(i) {
+		room = 1
+	}
 	for _, m := range members {
 		if m.updated && !m.healthy() {
 			room--
@@ -217,6 +224,15 @@ func (t *step) open(i int) {
 		m.updated, t.Updated, t.Stages[i].Soaked.Duration = true, append(t.Updated, work.UpdatedCluster{Name: m.name}), 0
 	}
 	slices.SortFunc(t.Updated, func(a, b work.UpdatedCluster) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// untested reports whether the earlier stages' pods may all have started before the revision's configuration came.
+// A stage then takes one cluster, and the rest once that one is Healthy.
+func (t *step) untested(i int) bool {
+	predates := func(m *member) bool { return slices.Contains(t.Carried, m.name) }
+	earlier := slices.Concat(t.members[:i]...)
+	return len(earlier) > 0 && every(earlier, predates) && !t.changesNoPod &&
+		!slices.ContainsFunc(t.members[i], func(m *member) bool { return m.updated && m.healthy() && !m.unchanged })
 }
 
 // soak counts the time between two looks that both found the whole stage Healthy.
@@ -239,71 +255,4 @@ func (t *step) shutAfter(i int) {
 			stage.State, stage.Soaked.Duration = work.StagePending, 0
 		}
 	}
-}
-
-// watchForFailure runs the updated clusters' clocks, and reports whether one has run out.
-func (t *step) watchForFailure() bool {
-	ticked := map[*member]bool{}
-	for i, members := range t.members {
-		for _, m := range members {
-			at, updated := findUpdated(t.Rollout, m.name)
-			if !updated || ticked[m] {
-				continue
-			}
-			ticked[m] = true
-			if cause := t.tick(&t.Updated[at], m); cause != nil {
-				t.fail(&t.Stages[i], m.name, cause)
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func unready(state muster.State) bool {
-	return state == muster.Degraded || state == muster.Missing || state == muster.Progressing
-}
-
-func (t *step) tick(clocks *work.UpdatedCluster, m *member) (cause *muster.Verdict) {
-	if m.healthy() {
-		clocks.Unready.Duration = 0
-	}
-	if m.State != muster.Degraded && m.State != muster.Unknown {
-		clocks.Degraded.Duration = 0
-	}
-	if !unready(m.State) {
-		return nil
-	}
-	was := t.before.states[m.name]
-	if unready(was) {
-		clocks.Unready.Duration += t.elapsed
-	}
-	if m.State == muster.Degraded {
-		if was == muster.Degraded {
-			clocks.Degraded.Duration += t.elapsed
-		}
-		if clocks.Degraded.Duration >= t.policy.tolerance {
-			return &m.Verdict
-		}
-		t.lookBefore(t.policy.tolerance, clocks.Degraded.Duration)
-	}
-	if clocks.Unready.Duration >= t.policy.deadline {
-		return &muster.Verdict{Reason: "ProgressDeadlineExceeded", Message: fmt.Sprintf("not Healthy after %s: %s", t.policy.deadline, cmp.Or(m.Message, m.Reason))}
-	}
-	t.lookBefore(t.policy.deadline, clocks.Unready.Duration)
-	return nil
-}
-
-func (t *step) fail(stage *work.StageProgress, cluster string, cause *muster.Verdict) {
-	stage.State, t.Phase = work.StageFailed, work.RolloutHalted
-	t.Failure = &work.RolloutFailure{Stage: stage.Name, Cluster: cluster, Reason: cmp.Or(cause.Reason, string(cause.State)), Message: cause.Message}
-	// Without a good revision, going back would mean deleting.
-	if t.policy.rollsBack && t.hasLastGood {
-		t.Phase = work.RolloutRolledBack
-	}
-}
-
-func (t *step) lookBefore(limit, counted time.Duration) {
-	wait := min(limit-counted, grain(limit), longestTick)
-	t.again = min(cmp.Or(t.again, wait), wait)
 }

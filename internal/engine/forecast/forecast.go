@@ -206,7 +206,9 @@ func (r *run) facts(o *Outcome) decide.Facts {
 		facts.Copies[entry.ClusterName] = c
 	}
 	if o.Object != nil {
-		facts.Rollout.Policy = r.RolloutPolicy(rollout.Subject{Key: o.Key, Copies: o.Copies.GroupKind(), Labels: o.Object.Labels})
+		subject := rollout.SubjectOf(o.Key, o.Copies.GroupKind(), o.Object)
+		facts.Rollout.Policy = r.RolloutPolicy(subject)
+		facts.Rollout.Peers = rollout.RecordedPeers(subject, facts.Rollout.Policy, o.Binding, r.Bindings)
 		facts.Rollout.Load = func(name string) *rollout.Content {
 			return r.Revision(rollout.ShelfOf(o.Key, o.Copies.GroupKind()), name)
 		}

@@ -61,7 +61,7 @@ func (p *page) addStages(w view.Workload) {
 			return fmt.Sprintf("%d/%d", set.Intersection(sets.New(stage.Clusters...)).Len(), len(stage.Clusters))
 		}
 		p.row(stage.Name, tinted{string(stage.State), stageTints[stage.State]}, among(updated), among(healthy))
-		p.more(soak(stage), approval(stage), cmp.Or(p.some(stage.Clusters, len(stage.Clusters)), none))
+		p.more(soak(stage, r), approval(stage), cmp.Or(p.some(stage.Clusters, len(stage.Clusters)), none))
 	}
 
 	facts := []string{fmt.Sprintf("revision %d is %s", r.Number, r.Phase)}
@@ -72,9 +72,29 @@ func (p *page) addStages(w view.Workload) {
 		facts = append(facts, "last good revision: "+cmp.Or(fmt.Sprint(generation(r.LastGood)), "none"))
 	}
 	p.note("%s; RolloutPolicy: %s", strings.Join(facts, "; "), cmp.Or(r.Policy, "none any more"))
+	if together := together(r); together != "" {
+		p.note("%s", together)
+	}
 	if stage := r.Current(); r.Phase == work.RolloutProgressing && stage != nil && stage.State == work.StageAwaitingApproval {
 		p.note("to go on: muster rollout approve %s%s --revision %d", w.Ref(), namespaceFlag(w), r.Number)
 	}
+}
+
+// together says which other objects a rollout goes with.
+func together(r *work.Rollout) string {
+	var facts []string
+	if r.Application != "" {
+		facts = append(facts, "the application "+r.Application+" is staged as one")
+	}
+	if len(r.Follows) > 0 {
+		facts = append(facts, "it is staged with "+rollout.Leads(r))
+	} else if len(r.Parts) > 0 {
+		facts = append(facts, "the revision changes "+rollout.Parts(&r.Revision))
+	}
+	if r.WaitingFor != "" {
+		facts = append(facts, "it waits for "+r.WaitingFor)
+	}
+	return strings.Join(facts, "; ")
 }
 
 func namespaceFlag(w view.Workload) string {
@@ -84,11 +104,11 @@ func namespaceFlag(w view.Workload) string {
 	return " -n " + w.Namespace
 }
 
-func soak(stage work.StageProgress) string {
+func soak(stage work.StageProgress, r *work.Rollout) string {
 	switch {
 	case stage.Soak.Duration == 0:
 		return ""
-	case stage.State == work.StageSoaking:
+	case stage.State == work.StageSoaking && len(r.Follows) == 0: // a follower has no clocks
 		return fmt.Sprintf("%s/%s", stage.Soaked.Duration, stage.Soak.Duration)
 	}
 	return stage.Soak.Duration.String()
@@ -113,11 +133,18 @@ func History(s *view.Snapshot, r *work.Rollout, style Style) string {
 	for _, revision := range slices.Backward(slices.Insert(slices.Clone(r.History), 0, r.Revision)) {
 		p.row(revision.Number, tinted{string(revision.Phase), phaseTints[revision.Phase]}, generation(revision.Generation), age(s, revision.StartedAt.Time))
 		p.wide(revision.StoredIn)
+		var notes []string
 		switch {
 		case revision.Failure != nil:
-			p.more(rollout.Cause(revision.Failure))
+			notes = append(notes, rollout.Cause(revision.Failure))
 		case revision.Number == r.LastGood:
-			p.more("last good")
+			notes = append(notes, "last good")
+		}
+		if len(revision.Parts) > 0 {
+			notes = append(notes, "with "+rollout.Parts(&revision))
+		}
+		if len(notes) > 0 {
+			p.more(strings.Join(notes, "; "))
 		}
 	}
 	return p.String()

@@ -30,8 +30,14 @@ func Run(ctx context.Context, dir string) error {
 		// These two wait for controllers that the simulation does without.
 		APIServerArgs: append([]string{"--disable-admission-plugins=TaintNodesByCondition,StorageObjectInUseProtection"}, member.APIServerArgs...),
 	}
+	var kubelets *nodes.Endpoint
 	if member.Bare {
 		options.Role = hub.BareMember
+	} else {
+		if kubelets, err = nodes.Listen(ctx, dir); err != nil {
+			return fmt.Errorf("opening the kubelets' port: %w", err)
+		}
+		options.APIServerArgs = append(kubelets.APIServerArgs(), options.APIServerArgs...)
 	}
 	api, err := hub.Start(ctx, options)
 	if err != nil {
@@ -45,6 +51,7 @@ func Run(ctx context.Context, dir string) error {
 				return err
 			}
 			group.Go(run)
+			group.Go(func() error { return kubelets.Serve(ctx, api.Config()) })
 		}
 		group.Go(func() error { return sandbox.ServeLink(ctx, dir, member.Address, api.Config().Host, ready) })
 		return group.Wait()

@@ -78,6 +78,11 @@ var (
 // interpret guesses what a command does. It follows sleep, exit and false through `;`, `&&` and `||`, and
 // takes any other program to succeed at once, or, as the last program of a server, to run forever.
 func interpret(command []string, server bool) run {
+	return trace(command, server, func(time.Duration, []string) {})
+}
+
+// trace is interpret, and tells visit of each statement that runs, with the time since the start.
+func trace(command []string, server bool, visit func(after time.Duration, words []string)) run {
 	if i := slices.IndexFunc(command, func(word string) bool { return slices.Contains([]string{"-c", "-ec", "-ce"}, word) }); i >= 0 {
 		command = command[i+1:]
 	}
@@ -88,6 +93,7 @@ func interpret(command []string, server bool) run {
 		if len(words) == 0 || operator == "&&" && r.exitCode != 0 || operator == "||" && r.exitCode == 0 {
 			continue
 		}
+		visit(r.lasts, words)
 		if endlessPattern.MatchString(strings.Join(words, " ")) {
 			return run{lasts: forever}
 		}

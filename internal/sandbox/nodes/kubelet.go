@@ -3,7 +3,6 @@ package nodes
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
@@ -104,13 +103,9 @@ func (k *kubelet) newStep(pod *corev1.Pod, node *corev1.Node) (*step, error) {
 	if err != nil {
 		return nil, err
 	}
-	annotations := steering{}
-	for _, source := range []metav1.Object{pod, namespace, node} {
-		maps.Copy(annotations, source.GetAnnotations())
-	}
 	return &step{
 		pod:      pod,
-		steering: annotations,
+		steering: steeringOf(pod, namespace, node),
 		nodeLost: isLost(node),
 		configs:  configs{k.core.ConfigMaps().Lister().ConfigMaps(pod.Namespace), k.core.Secrets().Lister().Secrets(pod.Namespace)},
 		now:      metav1.Now().Rfc3339Copy(),

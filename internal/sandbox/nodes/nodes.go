@@ -40,7 +40,6 @@ func Register(ctx context.Context, client kubernetes.Interface, cluster string, 
 	return err
 }
 
-// newNode gives the node no address, so that a request for a pod's log has nothing to dial.
 func newNode(name string, capacity corev1.ResourceList) *corev1.Node {
 	return &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{
@@ -48,6 +47,7 @@ func newNode(name string, capacity corev1.ResourceList) *corev1.Node {
 			Labels: map[string]string{corev1.LabelHostname: name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: runtime.GOARCH},
 		},
 		Status: corev1.NodeStatus{
+			Addresses:   []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: address}},
 			Capacity:    capacity,
 			Allocatable: capacity,
 			NodeInfo:    corev1.NodeSystemInfo{KubeletVersion: version.Get().Kubernetes + "-simulated", OperatingSystem: "linux", Architecture: runtime.GOARCH},

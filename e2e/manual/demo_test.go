@@ -17,13 +17,16 @@ import (
 
 func TestDemoOnce(t *testing.T) {
 	dir := t.TempDir()
-	demo := exec.CommandContext(t.Context(), harness.Binary(t), "demo", "--once", "--rollout", "--members=1", "--dir", dir)
+	demo := exec.CommandContext(t.Context(), harness.Binary(t), "demo", "--once", "--rollout", "--crash", "--members=1", "--dir", dir)
 	demo.Dir = dir // outside the checkout
 	out, err := demo.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	for _, want := range []string{`simulated nodes`, `(?m)^east +2 +2 +2/2 +2 +2 +Healthy`, `(?m)^2 +RolledBack .*nginx:typo.*\n3 +Complete`} {
+	for _, want := range []string{
+		`simulated nodes`, `(?m)^east +2 +2 +2/2 +2 +2 +Healthy`, `(?m)^2 +RolledBack .*nginx:typo.*\n3 +Complete`,
+		`(?ms)^east [^\n]* Degraded .*^\[east/nginx-[\w-]+/nginx\] fatal: cannot reach the database`,
+	} {
 		if !regexp.MustCompile(want).Match(out) {
 			t.Errorf("no match for %#q in:\n%s", want, out)
 		}

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"muster.dev/muster/api/karmada/cluster"
 	"muster.dev/muster/e2e/harness"
 	"muster.dev/muster/internal/client/join"
 )
@@ -44,4 +45,13 @@ func pullEast(t *testing.T, fleet *harness.Fleet, replicas []*replica) func(thro
 			return err == nil
 		})
 	}
+}
+
+// proxyToEast reads from east by a replica's cluster proxy. One that does not lead has no tunnel of its own.
+func proxyToEast(t *testing.T, through *replica) {
+	t.Helper()
+	await(t, "an answer by the proxy", func(ctx context.Context) bool {
+		nodes, err := through.Discovery().RESTClient().Get().AbsPath(cluster.ProxyPath("east"), "api/v1/nodes").DoRaw(ctx)
+		return err == nil && bytes.Contains(nodes, []byte(`"east-1"`))
+	})
 }

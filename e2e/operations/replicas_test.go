@@ -45,6 +45,7 @@ func checkReplicas(t *testing.T, fleet *harness.Fleet) {
 	reachEast := pullEast(t, fleet, replicas)
 	leader := takeLeader(t, &replicas)
 	reachEast(leader)
+	proxyToEast(t, replicas[0])
 	approve := gateRollout(t, leader, west)
 	copies := func(ctx context.Context) []corev1.ConfigMap {
 		return must(west.CoreV1().ConfigMaps(namespace).List(ctx, metav1.ListOptions{})).Items
@@ -77,6 +78,7 @@ func checkReplicas(t *testing.T, fleet *harness.Fleet) {
 	awaitWarning(t, paused)
 	awaitWarning(t, replicas[0])
 	reachEast(paused)
+	proxyToEast(t, replicas[0])
 	check(paused.process.Signal(syscall.SIGSTOP))
 	last := takeLeader(t, &replicas)
 	reachEast(last)

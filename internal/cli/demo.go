@@ -28,6 +28,7 @@ type demo struct {
 	members int
 	once    bool
 	rollout bool
+	crash   bool
 }
 
 func newDemoCommand(streams genericiooptions.IOStreams) *cobra.Command {
@@ -46,6 +47,7 @@ Each demo starts afresh.`,
 	cmd.Flags().IntVar(&d.members, "members", 3, "number of members")
 	cmd.Flags().BoolVar(&d.once, "once", false, "stop after printing the status")
 	cmd.Flags().BoolVar(&d.rollout, "rollout", false, "go on to show a bad image stop at a canary and be rolled back")
+	cmd.Flags().BoolVar(&d.crash, "crash", false, "go on to show a crash in one member, from its status to its log")
 	cmd.AddCommand(
 		d.linkCommand("cut", "Take a member of the running demo off the network", "is cut off", sandbox.Cut),
 		d.linkCommand("restore", "Put a member of the running demo back on the network", "is back", sandbox.Restore),
@@ -63,6 +65,9 @@ func (d *demo) run(ctx context.Context) error {
 	}
 	if err == nil && d.rollout {
 		err = d.playRollout(ctx, fleet)
+	}
+	if err == nil && d.crash {
+		err = d.playCrash(ctx, fleet)
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -134,13 +139,19 @@ The demo runs until Ctrl-C. In another terminal, try:
   muster status deploy/nginx --wait
   kubectl set image deploy/nginx nginx=nginx:1.29
 
+  # Make it crash in one member, see that turn red, read what it printed, and mend it.
+  %[4]s
+  muster status deploy/nginx
+  muster logs deploy/nginx
+  kubectl rollout restart deploy/nginx
+
   # Take a member away, see it turn Unknown within 15 s, and bring it back.
   muster demo cut %[2]s%[3]s
   muster status deploy/nginx
   muster demo restore %[2]s%[3]s
 
 To see a bad image stop at a canary and be rolled back, start the demo with --rollout.
-`, shellQuote(fleet.Kubeconfig()), fleet.Members()[0], dirFlag)
+`, shellQuote(fleet.Kubeconfig()), fleet.Members()[0], dirFlag, crashCommand(fleet.Members()[0]))
 }
 
 var plainWord = regexp.MustCompile(`^[\w./-]+$`)

@@ -62,6 +62,7 @@ func newRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	root.AddCommand(newHealthCommand(streams), newUICommand(streams))
 	root.AddCommand(newEnableCommand(streams), newDisableCommand(streams), newFederateCommand(streams), newControllerCommand())
 	root.AddCommand(newRolloutCommand(streams))
+	root.AddCommand(newLogsCommand(streams), newKubeconfigCommand(streams))
 	root.AddCommand(newServeCommand(), newDemoCommand(streams), newSandboxMemberCommand())
 	root.AddCommand(newBackupCommand(streams), newRestoreCommand(streams), newSuspendCommand(streams), newResumeCommand(streams))
 	root.AddCommand(newVersionCommand(streams))

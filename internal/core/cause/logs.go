@@ -34,9 +34,12 @@ type Log struct {
 	// Run counts the container's runs from 1. It is 0 for one that has not started, and so has no log.
 	Run     int32
 	Trouble Trouble
-	// Note says how the run ended, or what the container waits for. It may be empty.
+	// Note says how the run ended, or what the container waits for. It is empty while the container runs.
 	Note string
 }
+
+// Ended reports whether the run is over, so that its log will not grow.
+func (l Log) Ended() bool { return l.Run > 0 && l.Note != "" }
 
 // ChooseLog returns the log that best explains a pod's state: that of the failing container, and of its previous run if it
 // has crashed. Where nothing fails, it is that of kubectl's default container. now is by the member's clock.

@@ -1,4 +1,4 @@
-// Package metrics holds the engine's Prometheus metrics. No label has a value per workload.
+// Package metrics holds the engine's Prometheus metrics. Only those of Copies, which are off by default, have a label per workload.
 //
 // They are in the registry that the hub's API server serves at /metrics.
 package metrics
@@ -38,6 +38,9 @@ var (
 	Errors = metrics.NewCounterVec(&metrics.CounterOpts{
 		Namespace: namespace, Name: "errors_total", Help: "Failed requests, to the hub or to a member.",
 	}, []string{"server"})
+	Notifications = metrics.NewCounterVec(&metrics.CounterOpts{
+		Namespace: namespace, Name: "notifications_total", Help: "Requests to receivers of notifications, by result.",
+	}, []string{"result"})
 	Suspended = metrics.NewGauge(&metrics.GaugeOpts{
 		Namespace: namespace, Name: "delivery_suspended", Help: "1 while this process leads a hub whose delivery is suspended, else 0.",
 	})
@@ -55,7 +58,10 @@ var (
 
 func init() {
 	legacyregistry.MustRegister(Workloads, RetainedCopies, MemberReady, QueueDepth, Leader, DeliverySeconds, StatusSeconds, Errors, Suspended, StoreBytes, CertificateExpiry)
+	legacyregistry.MustRegister(Notifications)
 	// A counter that starts at its first error shows no increase.
 	Errors.WithLabelValues("hub")
 	Errors.WithLabelValues("member")
+	Notifications.WithLabelValues("delivered")
+	Notifications.WithLabelValues("failed")
 }

@@ -246,6 +246,9 @@ func unbound(kind schema.GroupVersionKind, object *hubObject) Workload {
 	if strings.HasSuffix(kind.Group, ".kubefed.io") {
 		verdict.Message = "no enabled FederatedTypeConfig covers it, so it goes to no cluster"
 	}
+	if object.deleted {
+		verdict = muster.Progressing.Because(ReasonRemoving, "is being removed, and waits for a finalizer on the hub")
+	}
 	return Workload{
 		APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, Namespace: object.namespace, Name: object.name,
 		Generation: object.generation, Created: object.created, Verdict: verdict, Copies: []Copy{},

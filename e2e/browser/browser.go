@@ -23,6 +23,8 @@ const (
 	Enter  = "\ue007"
 	Escape = "\ue00c"
 	Down   = "\ue015"
+	Tab    = "\ue004"
+	End    = "\ue010"
 )
 
 const patience = 90 * time.Second

@@ -44,6 +44,8 @@ func TestPage(t *testing.T) {
 	p.Eval("window.loadedOnce = true")
 	p.showsAWorkloadByKeyboard()
 	p.showsABrokenImage()
+	p.leadsFromACrashToItsLog()
+	p.saysNothingFalseInPassing()
 	p.showsACutMember()
 	p.keepsSecrets(address)
 	p.Click(`nav a[href*="view=types"]`)
@@ -68,8 +70,10 @@ func TestPage(t *testing.T) {
 
 func (p pageTest) showsAWorkloadByKeyboard() {
 	p.Press("/cart deploy" + browser.Down + browser.Enter)
-	p.Await("#panel .copies tr", `(?m)^east Healthy 2 2 2/2 2 2 1\nwest Healthy 2 2 2/2 2 2 1\nTotal 4 4 4/4 4 4$`)
-	p.Await("#panel section", `Policy PropagationPolicy/cart Overrides OverridePolicy/western west (?s:.*)north is not selected`)
+	p.Await("#panel .copies tr", `(?m)^east Healthy for \w+ 2 2 2/2 2 2 1\nwest Healthy for \w+ 2 2 2/2 2 2 1\nTotal 4 4 4/4 4 4$`)
+	p.Await("#panel section", `Policy PropagationPolicy/cart Placement selects east, west by name .* `+
+		`Overrides OverridePolicy/western in west add labels: side=west (?s:.*)north is not selected`)
+	p.Await("#panel .pods li", `^cart-\S+ Running · 1/1 ready .*\ncart-\S+ Running`)
 	p.Press(browser.Escape)
 	p.Await(":focus", "^cart$")
 	if query := p.Eval("location.search"); query != "?namespace=ui&q=cart+deploy" {
@@ -92,6 +96,54 @@ func (p pageTest) showsABrokenImage() {
 	p.Await(cartRow+"[data-cluster]", `^east: Healthy.*\nwest: Healthy`)
 }
 
+func (p pageTest) leadsFromACrashToItsLog() {
+	crash := `[{"op": "add", "path": "/spec/template/spec/containers/0/command", "value": ["sh", "-c", "echo '` + markup + `'; exit 1"]}]`
+	p.kubectl("-n", "ui", "patch", "deploy/cart", "--type=json", "-p", crash)
+	p.Await(cartRow+"[data-cluster=west]", `^west: Degraded, CrashLoopBackOff`)
+	p.Click(cartRow + "[data-cluster=west]")
+	p.Await("#panel .pods li", `^cart-\S+ .* container app: exit code 1`)
+	p.Press("l")
+	p.Await("#panel .log pre", regexp.QuoteMeta(markup))
+	p.Await("#panel [data-key=History] li", `(?m)^Degraded in .*west.* · CrashLoopBackOff`)
+	if images := p.Eval("document.querySelectorAll('#body img').length"); images != "0" {
+		p.t.Errorf("a log became %s images", images)
+	}
+	p.Press(browser.Escape)
+	p.kubectl("-n", "ui", "patch", "deploy/cart", "--type=json", "-p", `[{"op": "remove", "path": "/spec/template/spec/containers/0/command"}]`)
+	p.Await(cartRow+"[data-cluster]", `^east: Healthy.*\nwest: Healthy`)
+}
+
+// recording gathers every text that the grid's rows and the panel show from now on.
+const recording = `(window.shown = new Set(), window.recorder ??= new MutationObserver(() => {
+	for (const e of document.querySelectorAll('.grid tbody tr, #panel > *')) shown.add(e.innerText.replace(/\s+/g, ' '));
+}), recorder.observe(document.body, {subtree: true, childList: true, characterData: true}))`
+
+func (p pageTest) saysNothingFalseInPassing() {
+	const brief = "ui/deployment.apps/brief"
+	before := p.Eval("location.search")
+	visit := func(query string) { p.Eval("import('./assets/route.js').then((route) => route.go(arguments[0]))", query) }
+	refute := func(doing, falsehood string) {
+		for text := range strings.Lines(p.Eval(`[...shown].join('\n')`)) {
+			if regexp.MustCompile(falsehood).MatchString(text) {
+				p.t.Errorf("while it was being %s, the page said: %s", doing, text)
+			}
+		}
+	}
+	const badNews = `Degraded|Missing|Unknown|NoPolicy|no policy|undefined|NaN|cannot|not yours`
+	visit("?namespace=ui&q=brief&workload=" + brief)
+	p.Await("#panel .empty h2", "No such workload now")
+	p.Eval(recording)
+	p.kubectl("-n", "ui", "create", "deployment", "brief", "--image=nginx")
+	p.Await("#panel .verdict", "^Healthy")
+	refute("created", badNews+"|[Rr]emov|deleted")
+
+	p.Eval(recording)
+	p.kubectl("-n", "ui", "delete", "deployment", "brief")
+	p.Await("#panel .empty h2", "No such workload now")
+	refute("deleted", badNews)
+	visit(before)
+}
+
 func (p pageTest) showsACutMember() {
 	reset := func() {
 		if err := p.fleet.Reset(context.WithoutCancel(p.t.Context())); err != nil {
@@ -106,6 +158,11 @@ func (p pageTest) showsACutMember() {
 	p.Await(".grid .cluster[data-key=west]", `^west (Not ready|Unknown)$`)
 	p.Click(".grid .cluster[data-key=west] a")
 	p.Await("#panel > *", `Last seen \w+ ago(?s:.*) cart ui · Deployment Unknown`)
+	p.Click(`#panel [data-key="` + cartID + `"] a`)
+	p.Await("#panel .copies [data-key=west]", `^west Unknown (for \w+ )?2 2 \?/2 2 \? `)
+	p.Await("#panel .copy", `cannot read its pods and events: west is silent`)
+	p.Click(`nav a[href*="view=types"]`)
+	p.Await(`tr[data-key="Deployment apps/v1"]`, `Present Present Present, last known$`)
 }
 
 func (p pageTest) keepsSecrets(address string) {
@@ -141,6 +198,15 @@ func (p pageTest) showsATenantItsNamespace() {
 	p.Open(address)
 	p.Await(".source", "namespace ui$")
 	p.Await(cartRow+"[data-cluster]", `^east: Healthy.*\nwest: Healthy`)
+
+	// The tenant may read pods, and not their logs.
+	p.Click(cartRow + "a")
+	p.Await("#panel .pods li", `^cart-\S+ Running`)
+	p.Click("#panel .log-link")
+	p.Await("#panel .log", `cannot read the log: .*"tenant" cannot get pods/log`)
+	p.Press(browser.Escape + "a")
+	p.Await(".grid tbody th", `^store ui · instance · 3 objects\ncart ui · Service\n`)
+	p.Await(".grid .group", `Missing NoPolicy service/cart: `)
 }
 
 func (p pageTest) worksWithoutAHub() {
@@ -148,6 +214,7 @@ func (p pageTest) worksWithoutAHub() {
 	p.Open(address + "?workload=" + cartID)
 	p.Await(cartRow+".cell", `^east: Healthy.* 2/2 ready\nno copy$`)
 	p.Await(`#panel [data-key="Recent events"]`, `ScalingReplicaSet .* east`)
+	p.Await("#panel .pods li", `^cart-\S+ Running`)
 }
 
 func (p pageTest) kubectl(args ...string) {

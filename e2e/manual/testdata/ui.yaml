@@ -21,13 +21,18 @@ spec:
     clusterAffinity: {clusterNames: [east, west]}
 ---
 apiVersion: v1
+kind: Service
+metadata: {name: cart, namespace: ui, labels: {app.kubernetes.io/instance: store}}
+spec: {ports: [{port: 80}]}
+---
+apiVersion: v1
 kind: Secret
-metadata: {name: cart, namespace: ui}
+metadata: {name: cart, namespace: ui, labels: {app.kubernetes.io/instance: store}}
 stringData: {password: hunter2}
 ---
 apiVersion: apps/v1
 kind: Deployment
-metadata: {name: cart, namespace: ui}
+metadata: {name: cart, namespace: ui, labels: {app.kubernetes.io/instance: store}}
 spec:
   replicas: 2
   selector: {matchLabels: {app: cart}}
@@ -38,7 +43,9 @@ spec:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {name: tenant, namespace: ui}
-rules: [{apiGroups: ["*"], resources: ["*"], verbs: [get, list, watch]}]
+rules:
+- {apiGroups: [""], resources: [pods, events, secrets, services, replicationcontrollers], verbs: [get, list, watch]}
+- {apiGroups: [apps, batch, policy.karmada.io, work.karmada.io], resources: ["*"], verbs: [get, list, watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -16,10 +16,11 @@ type frame struct {
 	// outdated is closed once there is a newer frame.
 	outdated chan struct{}
 
-	about     json.RawMessage
-	workloads table[view.Workload]
-	clusters  table[view.Cluster]
-	types     table[view.Type]
+	about        json.RawMessage
+	workloads    table[view.Workload]
+	clusters     table[view.Cluster]
+	types        table[view.Type]
+	applications table[view.Application]
 }
 
 // about is what the page says of the snapshot as a whole.
@@ -28,15 +29,20 @@ type about struct {
 	Namespace string   `json:"namespace,omitempty"`
 	Stale     string   `json:"stale,omitempty"`
 	Warnings  []string `json:"warnings,omitempty"`
+	// Grouped is true if rows name their applications.
+	Grouped bool `json:"grouped,omitempty"`
+	// Direct is true without a hub.
+	Direct bool `json:"direct,omitempty"`
 }
 
 // update is one message of the stream. One with only the time shows the page that it is still live.
 type update struct {
-	Time      time.Time       `json:"time"`
-	About     json.RawMessage `json:"about,omitempty"`
-	Workloads changes         `json:"workloads,omitempty"`
-	Clusters  changes         `json:"clusters,omitempty"`
-	Types     changes         `json:"types,omitempty"`
+	Time         time.Time       `json:"time"`
+	About        json.RawMessage `json:"about,omitempty"`
+	Workloads    changes         `json:"workloads,omitempty"`
+	Clusters     changes         `json:"clusters,omitempty"`
+	Types        changes         `json:"types,omitempty"`
+	Applications changes         `json:"applications,omitempty"`
 }
 
 // changes are the items that are new or different, by key. One that is gone is null.
@@ -44,17 +50,24 @@ type changes map[string]json.RawMessage
 
 func (f *frame) updated(s *view.Snapshot, opts Options) *frame {
 	number := f.number + 1
+	_, direct := opts.Source.(view.Contexts)
 	return &frame{
 		snapshot: s, number: number, outdated: make(chan struct{}),
-		about:     encode(about{Title: opts.Title, Namespace: opts.Namespace, Stale: s.Stale, Warnings: s.Warnings}),
-		workloads: f.workloads.updated(s.Workloads, workloadID, func(w *view.Workload) any { return rowOf(w, number) }),
-		clusters:  f.clusters.updated(s.Clusters, func(c *view.Cluster) string { return c.Name }, func(c *view.Cluster) any { return c }),
-		types:     f.types.updated(s.Types, func(t *view.Type) string { return t.Kind + " " + t.APIVersion }, func(t *view.Type) any { return t }),
+		about: encode(about{
+			Title: opts.Title, Namespace: opts.Namespace, Stale: s.Stale, Warnings: s.Warnings, Grouped: s.Applications != nil, Direct: direct,
+		}),
+		applications: f.applications.updated(s.Applications, func(a *view.Application) string { return a.ID.String() }, headingOf),
+		workloads:    f.workloads.updated(s.Workloads, workloadID, func(w *view.Workload) any { return rowOf(w, number) }),
+		clusters:     f.clusters.updated(s.Clusters, func(c *view.Cluster) string { return c.Name }, func(c *view.Cluster) any { return c }),
+		types:        f.types.updated(s.Types, func(t *view.Type) string { return t.Kind + " " + t.APIVersion }, func(t *view.Type) any { return t }),
 	}
 }
 
 func (f *frame) since(sent *frame) update {
-	u := update{Time: f.snapshot.Time, Workloads: f.workloads.since(sent.workloads), Clusters: f.clusters.since(sent.clusters), Types: f.types.since(sent.types)}
+	u := update{
+		Time: f.snapshot.Time, Workloads: f.workloads.since(sent.workloads), Clusters: f.clusters.since(sent.clusters),
+		Types: f.types.since(sent.types), Applications: f.applications.since(sent.applications),
+	}
 	if !bytes.Equal(f.about, sent.about) {
 		u.About = f.about
 	}

@@ -2,10 +2,10 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"time"
 
+	"muster.dev/muster/internal/client/describe"
 	"muster.dev/muster/internal/client/view"
 )
 
@@ -22,6 +23,8 @@ var assets embed.FS
 // Options say what a page shows, and where.
 type Options struct {
 	Source view.Fleet
+	// Details are by default read with the source's credentials.
+	Details Details
 	// Title names the source on the page.
 	Title string
 	// Namespace is "" for all of them.
@@ -37,9 +40,12 @@ type Server struct {
 	// URL is the page's address. It holds the token, so whoever has it can read the page.
 	URL string
 
-	source view.Fleet
-	feed   *feed
-	ended  chan error
+	source  view.Fleet
+	details Details
+	feed    *feed
+	// grouped returns the feed that also has applications, or nil if they cannot be read.
+	grouped func() *feed
+	ended   chan error
 }
 
 // Start returns once the page has something to show, and serves it until ctx ends.
@@ -48,14 +54,20 @@ func Start(ctx context.Context, opts Options) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot serve the page: %w; choose another --port", err)
 	}
-	feed, err := startFeed(ctx, opts)
+	feed, err := startFeed(ctx, opts, 0)
 	if err != nil {
 		listener.Close()
 		return nil, err
 	}
 	// The token is in the path because a cookie would be sent to every other port of this machine too.
 	token := rand.Text()
-	s := &Server{URL: fmt.Sprintf("http://%s/%s/", listener.Addr(), token), source: opts.Source, feed: feed, ended: make(chan error, 1)}
+	s := &Server{
+		URL: fmt.Sprintf("http://%s/%s/", listener.Addr(), token), source: opts.Source, details: opts.Details,
+		feed: feed, grouped: feedOnDemand(ctx, opts, view.Applications), ended: make(chan error, 1),
+	}
+	if s.details == nil {
+		s.details = describe.NewReader(opts.Source)
+	}
 	server := &http.Server{Handler: guard(token, s.routes()), ReadHeaderTimeout: 10 * time.Second}
 	context.AfterFunc(ctx, func() { server.Close() })
 	go func() { s.ended <- server.Serve(listener) }()
@@ -77,14 +89,24 @@ func (s *Server) routes() http.Handler {
 	mux.HandleFunc("GET /api/stream", s.stream)
 	mux.HandleFunc("GET /api/workload", s.aboutWorkload(detail))
 	mux.HandleFunc("GET /api/events", s.aboutWorkload(s.events))
+	mux.HandleFunc("GET /api/origin", s.aboutWorkload(s.origin))
+	mux.HandleFunc("GET /api/copy", s.aboutWorkload(s.copy))
+	mux.HandleFunc("GET /api/log", s.aboutWorkload(s.log))
 	return mux
+}
+
+func (s *Server) feedFor(r *http.Request) *feed {
+	if r.URL.Query().Has("group") {
+		return cmp.Or(s.grouped(), s.feed)
+	}
+	return s.feed
 }
 
 // stream sends everything, and from then on what has changed. A slow reader skips frames and holds nobody up.
 func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/event-stream")
-	for sent := new(frame); ; {
-		now := s.feed.latest.Load()
+	for feed, sent := s.feedFor(r), new(frame); ; {
+		now := feed.latest.Load()
 		if _, err := fmt.Fprintf(w, "data: %s\n\n", encode(now.since(sent))); err != nil || http.NewResponseController(w).Flush() != nil {
 			return
 		}
@@ -95,35 +117,4 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
-}
-
-// aboutWorkload answers a request that names a workload of the latest frame.
-func (s *Server) aboutWorkload(answer func(context.Context, *view.Snapshot, view.Workload) any) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		now := s.feed.latest.Load()
-		found, ok := now.workloads[r.URL.Query().Get("id")]
-		if !ok {
-			http.NotFound(w, r)
-			return
-		}
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(answer(r.Context(), now.snapshot, *found.value)) // fails only if the page has left
-	}
-}
-
-func detail(_ context.Context, snapshot *view.Snapshot, w view.Workload) any {
-	w.PassedOver = snapshot.PassedOver(&w)
-	return w
-}
-
-func (s *Server) events(ctx context.Context, _ *view.Snapshot, w view.Workload) any {
-	var answer struct {
-		Events []view.Event `json:"events,omitempty"`
-		Error  string       `json:"error,omitempty"`
-	}
-	var err error
-	if answer.Events, err = s.source.Events(ctx, &w); err != nil {
-		answer.Error = err.Error()
-	}
-	return answer
 }

@@ -2,7 +2,7 @@
 
 import { h } from './dom.js';
 import { fleet, rowsIn, states, whyRetained } from './fleet.js';
-import { ago, clusterLink, count, empty, facts, headings, mark, number, panelHeading, readiness, section, verdictBox } from './parts.js';
+import { ago, clusterLink, count, empty, facts, headings, mark, number, panelHeading, readiness, section, verdictBox, whereabouts } from './parts.js';
 import { clusterHref, href, noFilters, noPanel, route, workloadHref } from './route.js';
 
 const entriesShown = 30;
@@ -15,7 +15,7 @@ export function clustersView() {
   if (!fleet.columns.length) return empty('No clusters to show', 'Join one from your kubeconfig.', 'muster join NAME --cluster-context CONTEXT');
   const tallies = copiesByState();
   const clusters = fleet.columns.map(clusterNamed).sort((a, b) => (a.ready === 'True') - (b.ready === 'True'));
-  return h('div.sheet', { 'data-key': 'clusters' }, h('table', { 'aria-label': 'Clusters' },
+  return h('div.sheet.cards', { 'data-key': 'clusters' }, h('table', { 'aria-label': 'Clusters' },
     h('thead', h('tr', headings('Cluster', 'Readiness', 'Version', 'Last seen', 'Workloads', 'Cause'))),
     h('tbody', clusters.map((cluster) => clusterRow(cluster, tallies.get(cluster.name))))));
 }
@@ -32,15 +32,15 @@ function clusterRow(cluster, tally) {
   const { reason, message } = cluster.ready === 'True' ? {} : cluster;
   return h('tr', { 'data-key': cluster.name, 'data-href': clusterHref(cluster.name), 'aria-current': route().member === cluster.name },
     h('th', { scope: 'row' }, clusterLink(cluster.name), h('small', [cluster.provider, cluster.region].filter(Boolean).join(' · '))),
-    h('td', readiness(cluster), reason && h('small.reason', reason)),
-    h('td', cluster.version),
-    h('td', lastSeen(cluster)),
+    h('td.state', readiness(cluster), ' ', reason && h('small.reason', reason)),
+    h('td.fact', cluster.version),
+    h('td.fact.seen', lastSeen(cluster)),
     h('td.tally', states.map((state) => tally[state] && mark(state, `${number(tally[state])} ${state}`))),
-    h('td.cause', { title: message }, h('p', message)));
+    h('td.cause', { title: message }, message && h('p', message)));
 }
 
 export function clusterPanel(name) {
-  if (!fleet.columns.includes(name)) return [panelHeading(name, 'Cluster'), empty('No such cluster', 'It has left the fleet, or was never in it.')];
+  if (!fleet.columns.includes(name)) return [panelHeading(name, 'Cluster'), empty('No such cluster', 'It is not in the fleet now.')];
   const cluster = clusterNamed(name);
   const heading = readiness(cluster);
   return [
@@ -57,14 +57,14 @@ export function clusterPanel(name) {
       Evacuating: cluster.evacuating && 'every copy here is being deleted',
       Unclaimed: cluster.unclaimed && `${count(cluster.unclaimed.count, 'object')} that no binding names`,
     }),
-    section('Unhealthy workloads', unhealthy(name)),
+    section('Workloads that are not Healthy', unhealthy(name)),
     retained(name),
-    fleet.clusters.has(name) && section('Missing types', missingTypes(name)),
+    fleet.clusters.has(name) && section(cluster.ready === 'True' ? 'Missing types' : 'Missing types, as last known', missingTypes(name)),
   ];
 }
 
-const workloadName = (row) => h('div',
-  h('a', { href: workloadHref(row.id) }, row.name), h('small', row.namespace && `${row.namespace} · `, row.kind));
+const workloadName = (row, cluster) => h('div',
+  h('a', { href: workloadHref(row.id, cluster) }, row.name), h('small', whereabouts(row)));
 
 function retained(cluster) {
   const rows = fleet.rows.filter((row) => whyRetained(row, cluster));
@@ -80,7 +80,7 @@ function unhealthy(cluster) {
   if (!all.length) return h('p.quiet', 'No workload is placed here.');
   return [
     h('ul.entries', rows.slice(0, entriesShown).map((row) => h('li', { 'data-key': row.id },
-      workloadName(row),
+      workloadName(row, cluster),
       h('div.trailing', mark(row.state), h('small', row.reason))))),
     h('p.quiet', `${number(rows.length)} of ${count(all.length, 'workload')}. `,
       h('a', { href: href({ ...noFilters, ...noPanel, view: '', cluster }) }, 'Show all in the grid')),

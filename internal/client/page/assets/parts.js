@@ -10,11 +10,20 @@ export const mark = (state, word = state) => h('span.mark', { 'data-state': stat
 export const number = (n) => n.toLocaleString('en');
 export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? '' : 's'}`;
 
-export function ago(time) {
+export function age(time) {
   const seconds = Math.max(0, (fleet.time - Date.parse(time)) / 1000);
   const [size, unit] = [[86400, 'd'], [3600, 'h'], [60, 'm']].find(([size]) => seconds >= 2 * size) ?? [1, 's'];
-  return h('time', { datetime: time, title: time }, `${Math.floor(seconds / size)}${unit} ago`);
+  return `${Math.floor(seconds / size)}${unit}`;
 }
+
+const elapsed = (time) => h('time', { datetime: time, title: time }, age(time));
+export const ago = (time) => h('span', elapsed(time), ' ago');
+/** How long a state has lasted, if that is known. */
+export const lasted = (since) => since && h('span.lasted', 'for ', elapsed(since));
+
+/** What tells a workload from others of its name. */
+export const whereabouts = ({ namespace, kind, group }) => [namespace, fleet.sharedKinds.has(kind) && group ? `${kind}.${group}` : kind]
+  .filter(Boolean).join(' · ');
 
 const readinessMarks = { True: ['Healthy', 'Ready'], False: ['Degraded', 'Not ready'], Unknown: ['Unknown'] };
 export const readiness = (cluster) => mark(...readinessMarks[cluster.ready]);
@@ -23,7 +32,7 @@ export const clusterLink = (name) => h('a', { href: clusterHref(name) }, name);
 
 export function clusterHeading(name) {
   const cluster = fleet.clusters.get(name);
-  return h('th.cluster', { scope: 'col', title: name, 'data-key': name }, clusterLink(name), cluster && h('small', readiness(cluster)));
+  return h('th.cluster', { scope: 'col', 'data-key': name }, clusterLink(name), cluster && h('small', readiness(cluster)));
 }
 
 export const headings = (...names) => names.map((name) => h('th', { scope: 'col' }, name));
@@ -43,3 +52,9 @@ export const panelHeading = (name, about) => h('header',
 export const verdictBox = (state, heading, reason, message) => h('div.verdict', { 'data-state': state },
   h('p.headline', heading, reason && h('code', reason)),
   message && h('p', message));
+
+export const notRead = () => h('p.quiet', fleet.connection === 'live' ? 'Reading…' : 'Not known while the page has no connection.');
+
+export const eventList = (events) => h('ul.entries', events.map((event) => h('li',
+  h('div', event.type === 'Warning' ? mark('Missing', event.reason) : h('b', event.reason), event.object && h('small', event.object), h('p', event.message)),
+  h('small.trailing', event.cluster && `${event.cluster} · `, event.count > 1 && `${event.count}× · `, ago(event.time)))));

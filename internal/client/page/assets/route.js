@@ -8,9 +8,10 @@ export function href(changes) {
   return `?${query}`.replaceAll('%2F', '/').replaceAll('%2C', ',');
 }
 
-export const noPanel = { workload: '', member: '' };
+export const noLog = { log: '', container: '', run: '' };
+export const noPanel = { workload: '', member: '', copy: '', ...noLog };
 export const noFilters = { q: '', namespace: '', kind: '', state: '', cluster: '' };
-export const workloadHref = (id) => href({ ...noPanel, workload: id });
+export const workloadHref = (id, copy) => href({ ...noPanel, workload: id, copy });
 export const clusterHref = (name) => href({ ...noPanel, member: name });
 
 export function go(address, { replace = false } = {}) {

@@ -11,7 +11,7 @@ export function typesView() {
   if (!fleet.types.size) return empty('No types in use', 'A type appears here once a workload or a policy names it. To look one up:', 'muster types deploy');
   const columns = [...fleet.clusters.keys()].sort();
   const types = [...fleet.types.keys()].sort().map((id) => fleet.types.get(id));
-  return h('div.sheet', { 'data-key': 'types' }, h('table', { 'aria-label': 'Types by cluster' },
+  return h('div.sheet.types.cards', { 'data-key': 'types', tabindex: 0 }, h('table', { 'aria-label': 'Types by cluster' },
     h('thead', h('tr', headings('Type'), columns.map(clusterHeading), h('td.cause'))),
     h('tbody', types.map((type) => h('tr', { 'data-key': type.id },
       h('th', { scope: 'row' }, type.kind, h('small', type.apiVersion)),
@@ -19,7 +19,10 @@ export function typesView() {
       h('td.cause'))))));
 }
 
-function typeCell({ presence, otherVersions }) {
-  const [state, word] = marks[presence];
-  return h('td.cell.presence', mark(state, presence === 'NotPresent' && otherVersions ? `Only ${otherVersions.join(', ')}` : word));
+function typeCell({ cluster, presence, otherVersions }) {
+  const [state, plain] = marks[presence];
+  const word = presence === 'NotPresent' && otherVersions ? `Only ${otherVersions.join(', ')}` : plain;
+  // What a cluster serves is remembered while nothing vouches for it.
+  const isRemembered = fleet.clusters.get(cluster).ready !== 'True' && presence !== 'Unknown';
+  return h('td.cell.presence', { 'data-cluster': cluster }, isRemembered ? mark('Unknown', `${word}, last known`) : mark(state, word));
 }

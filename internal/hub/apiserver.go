@@ -81,6 +81,7 @@ func (s *Server) newAPIServer(ctx context.Context, opts Options, listener net.Li
 	if opts.Role == Hub {
 		disableClusterControllers(config)
 		allowLongBackups(&config.Aggregator.GenericConfig.Config)
+		serveListFields(&config.Aggregator.GenericConfig.Config, &config.ApiExtensions.ExtraConfig.CRDRESTOptionsGetter)
 	}
 
 	completed, err := config.Complete()

@@ -44,6 +44,7 @@ type Resource struct {
 	namespace string
 
 	metadataOnly bool
+	listFields string
 }
 
 // Resource selects a type and a namespace.
@@ -92,12 +93,26 @@ type Page struct {
 	Items           []json.RawMessage `json:"items"`
 }
 
+// ListFieldsHeader names, as dotted paths with commas between them, the only fields of a list's items that the client reads.
+// A hub honours it for bindings. Other servers send whole objects.
+const ListFieldsHeader = "X-Muster-List-Fields"
+
+// ListingOnly lets List leave out all but some fields, and those that identify an object. A path runs through the lists on its way.
+func (r Resource) ListingOnly(paths string) Resource {
+	r.listFields = paths
+	return r
+}
+
 // List reads one page.
 func (r Resource) List(ctx context.Context, options metav1.ListOptions) (Page, error) {
 	if r.metadataOnly {
 		return r.listMetadata(ctx, options)
 	}
-	return decodePage(send(ctx, r.listing(options)))
+	request := r.listing(options)
+	if r.listFields != "" {
+		request.SetHeader(ListFieldsHeader, r.listFields)
+	}
+	return decodePage(send(ctx, request))
 }
 
 func decodePage(body json.RawMessage, err error) (Page, error) {

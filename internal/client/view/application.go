@@ -27,7 +27,7 @@ type Application struct {
 	muster.Verdict
 	// Replicas are the totals of its workloads.
 	Replicas *muster.Replicas `json:"replicas,omitempty"`
-	// Clusters have the worst verdict and the total replicas in each, by name.
+	// Clusters have, by name, the worst verdict in each, and in a snapshot with workloads the total replicas.
 	Clusters []Copy `json:"clusters"`
 	// Objects are in the order of a snapshot's workloads.
 	Objects []Part `json:"objects"`
@@ -86,8 +86,14 @@ func (s *Snapshot) sumUpApplications(asked Parts) {
 	for i, m := range s.memberships {
 		s.Applications[i] = m.sumUp(parts[i])
 	}
-	if asked&Workloads == 0 {
-		s.Workloads = nil
+	if asked&Workloads != 0 {
+		return
+	}
+	s.Workloads = nil
+	for _, a := range s.Applications {
+		for i := range a.Clusters {
+			a.Clusters[i].Replicas = nil // brief bindings lack them
+		}
 	}
 }
 

@@ -66,12 +66,12 @@ func (w *hubWatch) readApplications(ctx context.Context, snapshot *Snapshot) err
 
 // findByMarks looks in every namespace, since a release may have parts outside its own.
 func (w *hubWatch) findByMarks(ctx context.Context, snapshot *Snapshot) (*assembly, []*group, error) {
-	bindings := scope{resource: work.ResourceBindings, namespace: w.query.Namespace}
-	mirrorOf(ctx, w.session, bindings, digestBinding) // the longest list starts first
 	a, err := w.newAssembly(ctx, snapshot)
 	if err != nil {
 		return nil, nil, err
 	}
+	bindings := a.bindingsIn(work.ResourceBindings, w.query.Namespace)
+	mirrorOf(ctx, w.session, bindings, digestBinding) // the longest list starts first
 	denied, failures := w.survey(ctx, a.inventory, shelvesIn("", a.inventory.types.authored()), "")
 	if len(denied) > 0 && w.query.Namespace != "" {
 		snapshot.warn("you may not list every kind in every namespace, so parts outside " + w.query.Namespace + " may not show")

@@ -55,6 +55,7 @@ func (w *hubWatch) newAssembly(ctx context.Context, snapshot *Snapshot) (a *asse
 		watch: w, snapshot: snapshot, records: map[workload.Key]*record{}, federated: map[workload.Key]*record{},
 		followers: map[[2]string][]*record{}, bindingsRead: map[scope]error{}, unseen: map[string]string{}, parts: map[workload.Key]*part{},
 	}
+	w.watchClusters(ctx) // while the types are read
 	if a.inventory, err = w.newInventory(ctx); err != nil {
 		return nil, err
 	}
@@ -63,12 +64,6 @@ func (w *hubWatch) newAssembly(ctx context.Context, snapshot *Snapshot) (a *asse
 	}
 	a.silent, err = w.silentMembers(ctx)
 	return a, err
-}
-
-// bindingsOf is where the binding of an object in a namespace is, or with "" of a cluster-scoped one.
-func (w *hubWatch) bindingsOf(namespace string) scope {
-	resource, _ := work.BindingsIn(namespace)
-	return scope{resource: resource, namespace: w.around(namespace)}
 }
 
 // readBindings takes in a scope's bindings, once.
@@ -124,7 +119,7 @@ func (a *assembly) prefetch(ctx context.Context, groups []*group) {
 	bindings, wholes := map[scope]bool{}, map[shelf]bool{}
 	for _, g := range groups {
 		for _, key := range g.members {
-			bindings[a.watch.bindingsOf(key.Namespace)] = true
+			bindings[a.bindingsOf(key.Namespace)] = true
 			if e := a.inventory.entries[key]; e != nil && e.digest == "" {
 				wholes[shelf{*e.served, a.watch.around(key.Namespace)}] = true
 			}
@@ -147,7 +142,7 @@ func (a *assembly) partsOf(ctx context.Context, g *group) ([]*part, error) {
 	slices.SortFunc(g.members, workload.CompareKeys)
 	parts := make([]*part, 0, len(g.members))
 	for _, key := range g.members {
-		if err := a.readBindings(ctx, a.watch.bindingsOf(key.Namespace)); err != nil && !apierrors.IsForbidden(err) {
+		if err := a.readBindings(ctx, a.bindingsOf(key.Namespace)); err != nil && !apierrors.IsForbidden(err) {
 			return nil, err
 		}
 		if a.records[key] == nil && a.isCovered(key, g) {
@@ -207,7 +202,7 @@ func (a *assembly) part(ctx context.Context, key workload.Key) (*part, error) {
 			object = &p.entry.hubObject
 		}
 		p.Workload = unbound(key.WithVersion(a.inventory.types.served[key.GroupKind].Version), object)
-		if err := cmp.Or(now.unreadable, a.bindingsRead[a.watch.bindingsOf(key.Namespace)]); err != nil {
+		if err := cmp.Or(now.unreadable, a.bindingsRead[a.bindingsOf(key.Namespace)]); err != nil {
 			p.Verdict = muster.Unknown.Because(ReasonUnverified, "there is no telling whether it is delivered: %v", err)
 		} else if object.deleted {
 			p.Workload = p.removing()

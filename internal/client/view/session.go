@@ -116,6 +116,7 @@ type scope struct {
 	resource                  schema.GroupVersionResource
 	namespace, fields, labels string
 	metadataOnly              bool
+	listFields string
 }
 
 func scopeOf(mapping *meta.RESTMapping, query Query) scope {
@@ -146,7 +147,7 @@ func mirrorOf[T any](ctx context.Context, s *session, in scope, digest func(json
 	answer := sync.OnceFunc(func() { close(c.answered) })
 	c.Mirror = mirror.Start(ctx, s.client, mirror.Options[T]{
 		Resource: in.resource, Namespaces: []string{in.namespace}, FieldSelector: in.fields, LabelSelector: in.labels,
-		MetadataOnly: in.metadataOnly, Heartbeat: watchHeartbeat, Digest: digest,
+		MetadataOnly: in.metadataOnly, ListFields: in.listFields, Heartbeat: watchHeartbeat, Digest: digest,
 		Changed:       func(mirror.Change[T]) { s.changed.raise() },
 		HealthChanged: func() { answer(); s.changed.raise() },
 	})

@@ -28,6 +28,8 @@ type Options[T any] struct {
 	LabelSelector, FieldSelector string
 	// MetadataOnly spares the server the rest of each object.
 	MetadataOnly bool
+	// ListFields are all that Digest reads, if it reads few: see kube.Resource.ListingOnly.
+	ListFields string
 	// Heartbeat is how often the server must prove that the watch is alive. The default is five minutes.
 	Heartbeat time.Duration
 	// Digest turns an object into what is kept. The default decodes it into a T.
@@ -91,7 +93,7 @@ func New[T any](options Options[T]) *Mirror[T] {
 // Start mirrors until ctx ends.
 func (m *Mirror[T]) Start(ctx context.Context, client *kube.Client) {
 	for _, reflector := range m.reflectors {
-		reflector.resource = client.Resource(m.options.Resource, reflector.namespace)
+		reflector.resource = client.Resource(m.options.Resource, reflector.namespace).ListingOnly(m.options.ListFields)
 		if m.options.MetadataOnly {
 			reflector.resource = reflector.resource.MetadataOnly()
 		}

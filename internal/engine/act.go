@@ -111,7 +111,7 @@ func (e *engine) orderFor(s snapshot, d *decide.Decision, action *decide.Action)
 	}
 
 	order.Source, order.Manifest, order.Default = delivery.SourceOf(d.Spec.Resource), action.Copy.Manifest, e.fillDefaults
-	order.Adopt, order.KeepReplicas = d.Adopt, s.workload.KeepReplicas
+	order.Adopt = d.Adopts(action.Copy)
 	order.Recreated, order.Removal.Cascade = d.Spec.Resource.Recreated, s.workload.Cascade
 	order.Once, order.Ran = d.Desired.Once, entry != nil && (entry.Revision != "" || entry.Finished)
 	order.Contested = entry != nil && !entry.Applied && isBad(entry.State)

@@ -25,11 +25,11 @@ func (e *engine) observe(s snapshot, d *decide.Decision, action *decide.Action, 
 	ofThisObject := c != nil && c.Marks.Source.UID == d.Spec.Resource.UID
 	switch {
 	case c != nil && (ofThisObject || !d.Desired.Once):
-		judgement := c.Judge(e.hub.Kind(s.copies))
-		o.Copy, o.Status, o.Reading, o.Cause = c.JSON, judgement.Status, &judgement.Reading, outcome.Cause
 		if ofThisObject {
 			o.TemplateGeneration = generationOf(c, o.Delivery, &d.Spec, entry)
 		}
+		judgement := c.JudgeAt(e.hub.Kind(s.copies), o.TemplateGeneration)
+		o.Copy, o.Status, o.Reading, o.Cause = c.JSON, judgement.Status, &judgement.Reading, outcome.Cause
 		// A digest of a Secret would let anyone who reads bindings test guesses at it.
 		if ofThisObject && (s.copies.Group != "" || s.copies.Kind != "Secret") {
 			o.Revision = c.Marks.Revision.Content

@@ -1,5 +1,7 @@
 package policy
 
+import "cmp"
+
 // Failover says which faults move a workload.
 type Failover struct {
 	// Cluster moves the workload off a member that stays not ready for 300 s,
@@ -24,7 +26,8 @@ type ApplicationFailover struct {
 	// DecisionConditions say when a copy has failed.
 	DecisionConditions DecisionConditions `json:"decisionConditions"`
 	// PurgeMode says when the old copy goes: Directly, Gracefully once its replacement is available, or Never.
-	// +kubebuilder:validation:Enum=Directly;Gracefully;Never
+	// Immediately and Graciously are older names of the first two.
+	// +kubebuilder:validation:Enum=Directly;Gracefully;Never;Immediately;Graciously
 	// +kubebuilder:default=Gracefully
 	PurgeMode PurgeMode `json:"purgeMode,omitempty"`
 	// GracePeriodSeconds is the longest that Gracefully waits: 600 unless set.
@@ -51,6 +54,11 @@ const (
 	PurgeGracefully PurgeMode = "Gracefully"
 	PurgeNever      PurgeMode = "Never"
 )
+
+var olderPurgeModes = map[PurgeMode]PurgeMode{"Immediately": PurgeDirectly, "Graciously": PurgeGracefully}
+
+// Current returns the mode under its present name.
+func (m PurgeMode) Current() PurgeMode { return cmp.Or(olderPurgeModes[m], m) }
 
 // StatePreservation would turn fields of the old copy's status into labels of the new one.
 type StatePreservation struct {

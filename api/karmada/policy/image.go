@@ -59,3 +59,16 @@ func (o *ImageOverrider) edit(part string) string {
 		return ""
 	}
 }
+
+// PodSpecPath says where the overriders look for the containers of a kind, in any API group. It is nil for nowhere.
+func PodSpecPath(kind string) []string {
+	switch kind {
+	case "Pod":
+		return []string{"spec"}
+	case "Deployment", "ReplicaSet", "StatefulSet", "DaemonSet", "Job":
+		return []string{"spec", "template", "spec"}
+	case "CronJob":
+		return []string{"spec", "jobTemplate", "spec", "template", "spec"}
+	}
+	return nil
+}

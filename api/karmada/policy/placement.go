@@ -167,3 +167,11 @@ type WorkloadGroup struct {
 	// GroupByLabelKey is the label.
 	GroupByLabelKey string `json:"groupByLabelKey"`
 }
+
+// StaticWeights returns the list that divides the replicas, if one does.
+func (s *ReplicaScheduling) StaticWeights() []StaticWeight {
+	if !s.Divides() || s.ReplicaDivisionPreference == Aggregated || s.WeightPreference == nil || s.WeightPreference.DynamicWeight != "" {
+		return nil
+	}
+	return s.WeightPreference.StaticWeightList
+}

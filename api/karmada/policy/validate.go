@@ -111,7 +111,11 @@ func (r *review) failover(path *field.Path, f *Failover) {
 	if app == nil {
 		return
 	}
-	oneOf(r, path.Child("purgeMode"), app.PurgeMode, "", PurgeDirectly, PurgeGracefully, PurgeNever)
+	mode := app.PurgeMode.Current()
+	oneOf(r, path.Child("purgeMode"), mode, "", PurgeDirectly, PurgeGracefully, PurgeNever)
+	if mode != app.PurgeMode {
+		r.warn(path.Child("purgeMode"), fmt.Sprintf("%s is now called %s", app.PurgeMode, mode))
+	}
 	r.statePreservation(path, app.StatePreservation)
 	if seconds := app.DecisionConditions.TolerationSeconds; seconds != nil && *seconds < 0 {
 		r.refuse(field.Invalid(path.Child("decisionConditions", "tolerationSeconds"), *seconds, "cannot be negative"))
@@ -120,7 +124,7 @@ func (r *review) failover(path *field.Path, f *Failover) {
 	case seconds == nil:
 	case *seconds < 1:
 		r.refuse(field.Invalid(path.Child("gracePeriodSeconds"), *seconds, "must be positive"))
-	case app.PurgeMode == PurgeDirectly || app.PurgeMode == PurgeNever:
+	case mode == PurgeDirectly || mode == PurgeNever:
 		r.warn(path.Child("gracePeriodSeconds"), "has no effect unless purgeMode is Gracefully")
 	}
 }

@@ -26,7 +26,29 @@ func (s *OverrideSpec) Validate(namespace string) (warnings []string, errs field
 	}
 	r.rule(spec, &OverrideRule{TargetCluster: s.TargetCluster, Overriders: s.Overriders})
 	each(r, spec.Child("overrideRules"), s.OverrideRules, MaxEntries, r.rule)
+	if s.editsContainers() {
+		r.containerKinds(spec.Child("resourceSelectors"), s.ResourceSelectors)
+	}
 	return r.warnings, r.errs
+}
+
+// editsContainers reports whether an overrider has to find the containers by itself.
+func (s *OverrideSpec) editsContainers() bool {
+	return slices.ContainsFunc(append(slices.Clip(s.OverrideRules), OverrideRule{Overriders: s.Overriders}), func(rule OverrideRule) bool {
+		o := &rule.Overriders
+		return len(o.CommandOverrider)+len(o.ArgsOverrider) > 0 ||
+			slices.ContainsFunc(o.ImageOverrider, func(image ImageOverrider) bool { return image.Predicate == nil })
+	})
+}
+
+// containerKinds warns of custom kinds, which may well have containers, that those overriders pass over.
+func (r *review) containerKinds(path *field.Path, selectors []ResourceSelector) {
+	for i, s := range selectors[:min(len(selectors), MaxEntries)] {
+		group, _, _ := strings.Cut(s.APIVersion, "/")
+		if strings.Contains(group, ".") && !strings.HasSuffix(group, ".k8s.io") && PodSpecPath(s.Kind) == nil {
+			r.warn(path.Index(i), "the image, command and args overriders find no containers in a "+s.Kind+"; use predicate.path or plaintext")
+		}
+	}
 }
 
 func (r *review) rule(path *field.Path, rule *OverrideRule) {

@@ -27,6 +27,9 @@ func (r *review) placement(path *field.Path, p *Placement) {
 	})
 	each(r, path.Child("clusterTolerations"), p.ClusterTolerations, MaxGroups, r.toleration)
 	each(r, path.Child("spreadConstraints"), p.SpreadConstraints, MaxGroups, r.spreadConstraint)
+	if len(p.SpreadConstraints) > 0 && len(p.ReplicaScheduling.StaticWeights()) > 0 {
+		r.warn(path.Child("spreadConstraints"), "has no effect on replicas that staticWeightList divides")
+	}
 	r.replicaScheduling(path.Child("replicaScheduling"), p.ReplicaScheduling)
 	if a := p.WorkloadAffinity; a != nil && *a != (WorkloadAffinity{}) {
 		r.refuse(field.Forbidden(path.Child("workloadAffinity"), "not supported: keep workloads together or apart with clusterAffinity"))

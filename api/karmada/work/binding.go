@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+
+	"muster.dev/muster/api/karmada/policy"
 )
 
 // GroupVersion is the API group and version of the bindings.
@@ -82,6 +84,16 @@ type Spec struct {
 	Copies *metav1.TypeMeta `json:"copies,omitempty"`
 	// Policy is the propagation policy that holds the object.
 	Policy *PolicyReference `json:"policy,omitempty"`
+	// Placement is the one in force, for a policy that is Lazy or has failover. It stays so while a change is deferred.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=object
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Placement *policy.Placement `json:"placement,omitempty"`
+	// Failover is the one that goes with Placement.
+	// +kubebuilder:validation:Schemaless
+	// +kubebuilder:validation:Type=object
+	// +kubebuilder:pruning:PreserveUnknownFields
+	Failover *policy.Failover `json:"failover,omitempty"`
 	// RequiredBy names the bindings that this object follows as a dependency.
 	RequiredBy []RequiredBy `json:"requiredBy,omitempty"`
 	// RequiredIn names the clusters that those bindings need it in.

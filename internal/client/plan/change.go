@@ -149,7 +149,7 @@ func (c change) deliver(result *Copy, held *holding, wanted *desired.Copy) {
 	case c.world.members.Presence(wanted.Cluster, c.Copies) == muster.NotPresent:
 		result.Action, result.Note = Fail, "it does not serve "+c.Copies.Kind+" in "+c.Copies.GroupVersion().String()
 		return
-	case obstacle != nil && (obstacle.Reason == string(workload.OptedOut) || obstacle.Reason == string(workload.AlreadyExists) && !c.Final.Adopt):
+	case obstacle != nil && (obstacle.Reason == string(workload.OptedOut) || obstacle.Reason == string(workload.AlreadyExists) && !c.Final.Adopts(wanted)):
 		result.Action, result.Note = Fail, obstacle.Message
 		return
 	case entry != nil && entry.Finished:
@@ -161,7 +161,7 @@ func (c change) deliver(result *Copy, held *holding, wanted *desired.Copy) {
 	if !c.isSecret() {
 		after.Revision = wanted.Manifest.Revision.Content
 	}
-	if held != nil && held.Replicas != nil && (held.autoscaled || c.Workload.KeepReplicas) {
+	if held != nil && held.Replicas != nil && (held.autoscaled || wanted.Manifest.KeepReplicas) {
 		after.Replicas, result.Note = held.Replicas, "the member chooses the replicas"
 	}
 	action, note := actionFor(held, wanted.Manifest, after)
@@ -174,7 +174,9 @@ func (c change) deliver(result *Copy, held *holding, wanted *desired.Copy) {
 	case action != None && wanted.Suspended != "":
 		result.Note = wanted.Suspended
 	case obstacle != nil && obstacle.Reason == string(workload.AlreadyExists):
-		result.Action, result.After, result.Note = Update, after, "it takes over the object that is there"
+		result.Action, result.After, result.Note = Update, after, cmp.Or(c.takeOverNote(wanted), "it takes over the object that is there")
+	case action == Create:
+		result.Action, result.After, result.Note = action, after, cmp.Or(note, c.takeOverNote(wanted))
 	default:
 		result.Action, result.After, result.Note = action, after, cmp.Or(note, result.Note)
 	}

@@ -41,7 +41,7 @@ type Decision struct {
 	Spec work.Spec
 	// Verdict, if set, is one on the whole workload. Unscheduled is set when it is not placed as asked.
 	Verdict, Unscheduled *muster.Verdict
-	// Adopt takes over objects that are in the way.
+	// Adopt takes over objects that are in the way, where no override says otherwise; see Adopts.
 	Adopt bool
 	// Needs are the objects that are to follow the workload.
 	Needs []Need
@@ -54,7 +54,7 @@ type Decision struct {
 	Staging *rollout.Staging
 	Watch   *rollout.Watch
 
-	needsKnown bool
+	needsKnown, policyAdopts bool
 }
 
 // Decide says what is to happen in each cluster.
@@ -164,6 +164,9 @@ func (f *Facts) baseSpec(phase Phase, previous *work.ResourceBinding) work.Spec 
 	}
 
 	spec.Resource, spec.Policy, spec.Listed, spec.PruneRetained = f.Object.ObjectReference, w.Policy, w.Listed, f.prunes()
+	if w.RecordsPlacement {
+		spec.Placement, spec.Failover = new(w.Placement), w.Failover
+	}
 	spec.Resource.Recreated = recorded.Resource.Recreated
 	if f.recreated() {
 		spec.Resource.Recreated = !recorded.PreserveResourcesOnDeletion
@@ -198,8 +201,14 @@ func (d *Decision) place(f *Facts) []desired.Copy {
 	if freeze := f.Workload.Freeze; freeze != nil && len(d.Spec.RequiredIn) == 0 {
 		d.Unscheduled = &freeze.Verdict
 	}
-	d.Adopt = f.Workload.Adopt || slices.ContainsFunc(f.users(), func(u User) bool { return u.Adopt })
+	d.policyAdopts = f.Workload.Adopt || slices.ContainsFunc(f.users(), func(u User) bool { return u.Adopt })
+	d.Adopt = workload.Adopts(f.Workload.ConflictResolution, d.policyAdopts)
 	return d.stage(f, in)
+}
+
+// Adopts reports whether a copy takes over an object that is in its way.
+func (d *Decision) Adopts(wanted *desired.Copy) bool {
+	return wanted.Manifest != nil && workload.Adopts(wanted.Manifest.ConflictResolution, d.policyAdopts)
 }
 
 // stage holds the new revision back from the clusters whose stage has not opened.

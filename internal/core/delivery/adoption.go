@@ -2,8 +2,10 @@ package delivery
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 
+	batchv1 "k8s.io/api/batch/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -39,6 +41,7 @@ func PreviousWriters(entries []metav1.ManagedFieldsEntry, manifest map[string]an
 
 // SplitForAdoption divides a previous writer's fields into those that muster takes over and those that stay the writer's,
 // which are nil if there are none. Finalizers stay, and so do the annotations of a federated object's copy, as in KubeFed.
+// So do the fields that the server fills in and lets nobody remove.
 // One that the manifest itself sets is taken, so that the user can remove it later.
 func SplitForAdoption(fields *metav1.FieldsV1, manifest *unstructured.Unstructured) (taken, left *metav1.FieldsV1) {
 	var owned fieldSet
@@ -59,7 +62,12 @@ func SplitForAdoption(fields *metav1.FieldsV1, manifest *unstructured.Unstructur
 	metadata, staying := owned["f:metadata"], fieldSet{}
 	for field, keys := range wanted {
 		if rest := metadata.removeAllBut(field, keys); len(rest) > 0 {
-			staying[field] = rest
+			staying.put(rest, "f:metadata", field)
+		}
+	}
+	for _, path := range filledInForGood[manifest.GroupVersionKind().GroupKind().String()] {
+		if _, set, _ := unstructured.NestedFieldNoCopy(manifest.Object, path...); !set {
+			owned.move(staying, path)
 		}
 	}
 	if len(staying) == 0 {
@@ -68,7 +76,54 @@ func SplitForAdoption(fields *metav1.FieldsV1, manifest *unstructured.Unstructur
 	if len(metadata) == 0 {
 		delete(owned, "f:metadata") // an empty set would claim it whole
 	}
-	return owned.encode(), fieldSet{"f:metadata": staying}.encode()
+	return owned.encode(), staying.encode()
+}
+
+// filledInForGood are, by kind, the immutable fields that a manifest may leave to the server and a previous writer may own.
+var filledInForGood = map[string][][]string{
+	"Job.batch": {
+		{"spec", "selector"},
+		{"spec", "template", "metadata", "labels", batchv1.ControllerUidLabel},
+		{"spec", "template", "metadata", "labels", batchv1.JobNameLabel},
+		{"spec", "template", "metadata", "labels", "controller-uid"},
+		{"spec", "template", "metadata", "labels", "job-name"},
+	},
+	"PersistentVolumeClaim": {{"spec", "volumeName"}},
+}
+
+func (s fieldSet) put(value fieldSet, keys ...string) {
+	for _, key := range keys[:len(keys)-1] {
+		if s[key] == nil {
+			s[key] = fieldSet{}
+		}
+		s = s[key]
+	}
+	s[keys[len(keys)-1]] = value
+}
+
+// move hands the field at a path, if the set has it, to another set. It reports whether it did.
+func (s fieldSet) move(to fieldSet, path []string) bool {
+	key := "f:" + path[0]
+	child, owned := s[key]
+	if !owned {
+		return false
+	}
+	if len(path) == 1 {
+		to[key] = child
+		delete(s, key)
+		return true
+	}
+	moved := fieldSet{}
+	maps.Copy(moved, to[key])
+	if !child.move(moved, path[1:]) {
+		return false
+	}
+	to[key] = moved
+	// An empty set, or one with only ".", would claim the parent whole.
+	if _, self := child["."]; len(child) == 0 || self && len(child) == 1 {
+		delete(s, key)
+	}
+	return true
 }
 
 // removeAllBut leaves only the given keys in one of the set's fields, and returns what it has removed.

@@ -15,6 +15,10 @@ type Manifest struct {
 	Revision Revision
 	// Replicas is the count that it asks for, or nil for a kind without.
 	Replicas *int32
+	// KeepReplicas leaves the count of an existing copy to its member, as one of its autoscalers would.
+	KeepReplicas bool
+	// ConflictResolution is the annotation of that name, after overrides.
+	ConflictResolution string
 }
 
 // Object returns the manifest as a new object.

@@ -159,7 +159,9 @@ func (in Input) placementInput(template *unstructured.Unstructured, demand *kind
 		Finished: once && in.finished(), RescheduleAt: w.RescheduleAt, Now: in.Now, Exhaustive: in.Exhaustive,
 	}
 	if demand != nil {
-		input.Replicas, input.Requests = &demand.Replicas, demand.Requests
+		input.Replicas, input.Requests, input.Whole = &demand.Replicas, demand.Requests, !in.Kind.KnowsReplicas()
+	} else if input.Single = slices.Contains(singleKinds, w.Type.GroupKind()); input.Single {
+		input.Requests, _ = in.Kind.Requests(template) // they only rank the clusters
 	}
 	if completions, found, _ := unstructured.NestedInt64(template.Object, "spec", "completions"); found && w.Type.GroupKind() == jobKind {
 		input.Completions = new(int32(completions))

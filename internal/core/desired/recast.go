@@ -63,8 +63,9 @@ func (s scaler) scale(manifest *delivery.Manifest, replicas int32) *delivery.Man
 		if s.kind.SetReplicas(object, replicas) != nil {
 			return manifest
 		}
-		revision := delivery.Revision{Content: manifest.Revision.Content, Replicas: strconv.Itoa(int(replicas))}
-		s.made[key] = &delivery.Manifest{JSON: delivery.Encode(object), Revision: revision, Replicas: &replicas}
+		scaled := *manifest
+		scaled.JSON, scaled.Replicas, scaled.Revision.Replicas = delivery.Encode(object), &replicas, strconv.Itoa(int(replicas))
+		s.made[key] = &scaled
 	}
 	return s.made[key]
 }

@@ -14,7 +14,6 @@ import (
 	"muster.dev/muster/internal/core/kinds"
 	"muster.dev/muster/internal/core/kinds/script"
 	"muster.dev/muster/internal/core/placement"
-	"muster.dev/muster/internal/core/render"
 	"muster.dev/muster/internal/core/workload"
 )
 
@@ -22,6 +21,9 @@ var (
 	jobKind         = schema.GroupKind{Group: "batch", Kind: "Job"}
 	statefulSetKind = schema.GroupKind{Group: "apps", Kind: "StatefulSet"}
 	secretKind      = schema.GroupKind{Kind: "Secret"}
+
+	// singleKinds count as one replica, as in Karmada.
+	singleKinds = []schema.GroupKind{{Kind: "Pod"}, {Group: "argoproj.io", Kind: "Workflow"}}
 )
 
 // renderer makes each distinct manifest of a workload once, however many clusters get it.
@@ -81,9 +83,9 @@ func (r *renderer) copyFor(holder placement.Holder, cluster *workload.Cluster) C
 
 func (r *renderer) render(v variant, overrides []workload.Override) (*delivery.Manifest, error) {
 	object, demand := r.template.DeepCopy(), r.demand
-	err := r.setShare(object, v)
+	conflictResolution, err := r.workload.ConflictResolution, r.setShare(object, v)
 	if err == nil && len(overrides) > 0 {
-		object, err = render.Apply(object, overrides)
+		object, conflictResolution, err = r.override(object, overrides)
 	}
 	// A policy's share gives way to an override, but a preference replaces whatever the federated object says.
 	if err == nil && r.workload.Preference != nil {
@@ -101,7 +103,7 @@ func (r *renderer) render(v variant, overrides []workload.Override) (*delivery.M
 		retainClaimsWhenScaled(object)
 	}
 
-	manifest := &delivery.Manifest{JSON: delivery.Encode(object)}
+	manifest := &delivery.Manifest{JSON: delivery.Encode(object), KeepReplicas: r.keepsReplicas(object, overrides), ConflictResolution: conflictResolution}
 	content := manifest.JSON
 	if demand != nil {
 		manifest.Replicas = &demand.Replicas

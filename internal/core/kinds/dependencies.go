@@ -2,6 +2,7 @@ package kinds
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -40,7 +41,7 @@ func sortedSet(dependencies []Dependency) []Dependency {
 	return slices.Compact(dependencies)
 }
 
-// reference is where objects of a core kind are named. A path goes through the items of any list on its way.
+// reference is where objects of a core kind are named.
 type reference struct{ kind, path string }
 
 var (
@@ -81,8 +82,8 @@ var inEveryNamespace = []Dependency{
 func referencedBy(object fields, references []reference) []Dependency {
 	var found []Dependency
 	for _, ref := range references {
-		for _, name := range textsAt(map[string]any(object), splitPath(ref.path)) {
-			if d := (Dependency{APIVersion: "v1", Kind: ref.kind, Name: name}); !slices.Contains(inEveryNamespace, d) {
+		for _, name := range valuesAt[string](map[string]any(object), splitPath(ref.path)) {
+			if d := (Dependency{APIVersion: "v1", Kind: ref.kind, Name: name}); name != "" && !slices.Contains(inEveryNamespace, d) {
 				found = append(found, d)
 			}
 		}
@@ -90,22 +91,24 @@ func referencedBy(object fields, references []reference) []Dependency {
 	return found
 }
 
-func textsAt(value any, path []string) (texts []string) {
-	switch value := value.(type) {
-	case string:
-		if len(path) == 0 && value != "" {
-			return []string{value}
+// valuesAt follows a path through the items of any list on its way, and at "*" through every field.
+func valuesAt[T any](value any, path []string) (values []T) {
+	if items, isList := value.([]any); isList {
+		for _, item := range items {
+			values = append(values, valuesAt[T](item, path)...)
 		}
-	case map[string]any:
-		if len(path) > 0 {
-			return textsAt(value[path[0]], path[1:])
-		}
-	case []any:
-		for _, item := range value {
-			texts = append(texts, textsAt(item, path)...)
-		}
+		return values
 	}
-	return texts
+	if len(path) == 0 {
+		if found, ok := value.(T); ok {
+			return []T{found}
+		}
+		return nil
+	}
+	if path[0] == "*" {
+		return valuesAt[T](slices.Collect(maps.Values(asFields(value))), path[1:])
+	}
+	return valuesAt[T](asFields(value)[path[0]], path[1:])
 }
 
 func podDependencies(pod fields) []Dependency {

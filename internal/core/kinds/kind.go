@@ -94,6 +94,9 @@ func (k *Kind) Status(object *unstructured.Unstructured) (json.RawMessage, error
 	return encode(object.Object["status"])
 }
 
+// Reflects reports whether a script chooses the status that the binding shows.
+func (k *Kind) Reflects() bool { return k.first(func(r *Rule) bool { return r.status != nil }) != noRule }
+
 // Aggregates reports whether a script computes the hub object's status.
 func (k *Kind) Aggregates() bool { return k.aggregator() != noRule }
 
@@ -138,6 +141,16 @@ func (k *Kind) Demand(object *unstructured.Unstructured) (*Demand, error) {
 		return nil, fmt.Errorf("the pod template's resources: %w", err)
 	}
 	return demand, nil
+}
+
+// Requests are those of the object's pod, or of one made from its template.
+func (k *Kind) Requests(object *unstructured.Unstructured) (corev1.ResourceList, error) {
+	return podRequests(k.podSpec(object.Object))
+}
+
+// KnowsReplicas reports whether a rule says that the replicas are alike. A scale subresource alone does not: they may be a database's.
+func (k *Kind) KnowsReplicas() bool {
+	return k.first(func(r *Rule) bool { return r.demand != nil || r.replicasPath != nil }).name != genericName
 }
 
 func (k *Kind) scaler() *Rule {

@@ -107,7 +107,7 @@ func (r *Rules) For(gvk schema.GroupVersionKind, crd *Schema) *Kind {
 		if rule := builtIn(gvk.GroupKind()); rule != nil {
 			return &Kind{rules: append(rules, rule)}
 		}
-		rules = append(rules, bundled(gvk)...)
+		rules = slices.Concat(rules, bundled(gvk), bundledDependencies(gvk.GroupKind()))
 	}
 	return &Kind{rules: append(rules, generic(crd))}
 }

@@ -9,8 +9,8 @@ import (
 )
 
 func (r *run) staticWeights() []policy.StaticWeight {
-	if s := r.Placement.ReplicaScheduling; r.divided && s != nil && s.WeightPreference != nil && !r.weighsCapacity() {
-		return s.WeightPreference.StaticWeightList
+	if r.divided || r.single {
+		return r.Placement.ReplicaScheduling.StaticWeights()
 	}
 	return nil
 }
@@ -144,6 +144,7 @@ func (r *run) divideByPreference(p *assignment, slots []*slot) {
 	waits := func(s *slot) int64 { return most(s) * oneIf(s.eligibility != evicting && s.member.weight > 0) }
 	d.raise(func(s *slot) int64 { return min(s.previousShare(), waits(s)) })
 	d.raise(waits)
+	r.keepInherited(slots, most)
 
 	p.targets = slots
 	switch {
@@ -153,6 +154,27 @@ func (r *run) divideByPreference(p *assignment, slots []*slot) {
 	case d.left > 0:
 		p.refusal = new(muster.Missing.Because("ReplicasNotPlaced",
 			"%d of %d replicas have no place: the preference's weights and maxReplicas allow no more in the ready clusters", d.left, r.total))
+	}
+}
+
+// keepInherited leaves KubeFed's shares as they are where they differ only by its rounding, which is up: 10 over 3 is 4, 4 and 2.
+func (r *run) keepInherited(slots []*slot, most func(*slot) int64) {
+	if r.Preference.Inherited == nil || r.fresh {
+		return
+	}
+	var sum int64
+	for _, s := range slots {
+		was := s.previousShare()
+		allowed := was >= r.Preference.For(s.Name).Min && was <= min(most(s), r.capacity(s))
+		if was != int64(r.Preference.Inherited[s.Name]) || was > s.share+oneIf(s.member.weight > 0) || !allowed {
+			return
+		}
+		sum += was
+	}
+	if sum == r.total {
+		for _, s := range slots {
+			s.share = s.previousShare()
+		}
 	}
 }
 

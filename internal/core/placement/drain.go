@@ -108,7 +108,7 @@ func (r *run) sourceOf(m *member) *source {
 func (r *run) purge(eviction string) (mode policy.PurgeMode, graceSeconds int32) {
 	switch {
 	case eviction == applicationFailure:
-		return r.Failover.Application.PurgeMode, int32(count(r.Failover.Application.GracePeriodSeconds))
+		return r.Failover.Application.PurgeMode.Current(), int32(count(r.Failover.Application.GracePeriodSeconds))
 	case eviction != "" && r.Failover != nil && r.Failover.Cluster != nil:
 		return r.Failover.Cluster.PurgeMode, 0
 	default:

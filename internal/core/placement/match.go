@@ -25,18 +25,19 @@ func passes(a *policy.ClusterAffinity, c *workload.Cluster) bool {
 
 // eachMatch visits the members that an affinity chooses, and notes the names that no member has.
 func (r *run) eachMatch(a *policy.ClusterAffinity, visit func(*member)) {
+	barred := func(m *member) bool { return r.wholeZones && reachesPastZones(a, m.Cluster) }
 	if a != nil && len(a.ClusterNames) > 0 {
 		for _, name := range a.ClusterNames {
 			if m := r.find(name); m == nil {
 				r.unknown = append(r.unknown, name)
-			} else if passes(a, m.Cluster) {
+			} else if passes(a, m.Cluster) && !barred(m) {
 				visit(m)
 			}
 		}
 		return
 	}
 	for _, m := range r.members {
-		if Matches(a, m.Cluster) {
+		if Matches(a, m.Cluster) && !barred(m) {
 			visit(m)
 		}
 	}
@@ -84,23 +85,20 @@ func matchesLabels(selector *metav1.LabelSelector, labels map[string]string) boo
 	return true
 }
 
-// matchesFields takes a cluster to be In some zones when all of its own are, and NotIn them when none is.
+// matchesFields takes a cluster to be In some zones when any of its own is, and NotIn them when none is.
 func matchesFields(selector *policy.FieldSelector, c *workload.Cluster) bool {
-	if selector == nil {
-		return true
-	}
-	for _, test := range selector.MatchExpressions {
-		in, values := test.Operator == corev1.NodeSelectorOpIn, fieldOf(c, test.Key)
-		if in && len(values) == 0 {
-			return false
-		}
-		for _, value := range values {
-			if slices.Contains(test.Values, value) != in {
-				return false
-			}
-		}
-	}
-	return true
+	return selector == nil || !slices.ContainsFunc(selector.MatchExpressions, func(test policy.FieldRequirement) bool {
+		listed := slices.ContainsFunc(fieldOf(c, test.Key), func(value string) bool { return slices.Contains(test.Values, value) })
+		return listed != (test.Operator == corev1.NodeSelectorOpIn)
+	})
+}
+
+// reachesPastZones reports whether a cluster has a zone that a test for being In some zones does not list.
+func reachesPastZones(a *policy.ClusterAffinity, c *workload.Cluster) bool {
+	return a != nil && a.FieldSelector != nil && slices.ContainsFunc(a.FieldSelector.MatchExpressions, func(test policy.FieldRequirement) bool {
+		return test.Key == policy.FieldZone && test.Operator == corev1.NodeSelectorOpIn &&
+			slices.ContainsFunc(c.Zones, func(zone string) bool { return !slices.Contains(test.Values, zone) })
+	})
 }
 
 func fieldOf(c *workload.Cluster, field policy.Field) []string {

@@ -179,6 +179,8 @@ func (r *run) assess() {
 		r.assessCopy(m, paused)
 		if r.byCapacity {
 			r.assessCapacity(m, needs)
+		} else if r.byRoom {
+			m.measureRoom(needs)
 		}
 		if m.weight == 0 && r.Preference == nil {
 			m.demote(excluded, zeroWeight)
@@ -203,9 +205,17 @@ func (r *run) needs() []need {
 }
 
 func (r *run) assessCapacity(m *member, needs []need) {
+	switch m.measureRoom(needs); {
+	case m.Free == nil:
+		m.cordon(capacityUnknown)
+	case m.freeReplicas == 0 && m.was == nil && r.total > 0:
+		m.demote(excluded, noCapacity)
+	}
+}
+
+func (m *member) measureRoom(needs []need) {
 	if m.Free == nil {
 		m.unreported = m.unreported || m.eligibility != excluded && m.Ready()
-		m.cordon(capacityUnknown)
 		return
 	}
 	freeReplicas := float64(unbounded)
@@ -216,9 +226,7 @@ func (r *run) assessCapacity(m *member, needs []need) {
 		free := m.Free[n.resource]
 		freeReplicas = min(freeReplicas, math.Round(1000*free.AsApproximateFloat64())/n.milli)
 	}
-	if m.freeReplicas = int64(max(freeReplicas, 0)); m.freeReplicas == 0 && m.was == nil && r.total > 0 {
-		m.demote(excluded, noCapacity)
-	}
+	m.freeReplicas = int64(max(freeReplicas, 0))
 }
 
 // slot is a member's part in one assignment.

@@ -1,13 +1,12 @@
 package placement
 
 import (
-	"encoding/json"
 	"slices"
-	"strconv"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"muster.dev/muster/api/karmada/policy"
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/internal/core/workload"
 )
@@ -86,10 +85,15 @@ type run struct {
 	all     []member  // the fleet
 	unknown []string  // names that the rules ask for and no member has
 
+	constraints []policy.SpreadConstraint // those that apply
+	wholeZones  bool                      // a member is In some zones only when all of its own are
+
 	total      int64
 	divided    bool
+	single     bool // goes whole to one cluster, under a policy that divides
 	everywhere bool // duplicated onto every selected cluster, so there is nothing to choose
 	byCapacity bool // shares are bounded by free capacity
+	byRoom     bool // the roomiest cluster is preferred, and no more
 	lasting    bool // what is placed stays, though a fresh placement might differ
 	reschedule bool
 	fresh      bool // the rules have changed, or a reschedule is due
@@ -103,7 +107,8 @@ func newRun(in *Input) *run {
 	p, was := &in.Placement, &in.Previous
 	r := &run{Input: in, groups: groupsOf(p), total: count(in.Replicas)}
 	r.selectMembers()
-	r.divided = in.Replicas != nil && p.ReplicaScheduling.Divides()
+	r.divided = in.Replicas != nil && p.ReplicaScheduling.Divides() && (!in.Whole || was.Divided)
+	r.single = in.Single && p.ReplicaScheduling.Divides() && len(was.Clusters) <= 1 // none is stopped where it runs already
 	switch {
 	case in.Preference != nil:
 		r.divided, r.total = true, int64(in.Preference.Total)
@@ -114,49 +119,21 @@ func newRun(in *Input) *run {
 		r.divided = was.Divided // a Job's completions cannot change once it has started
 	}
 	r.total = max(r.total, 0)
-	chooses := len(p.SpreadConstraints) > 0 || len(p.ClusterAffinities) > 0
-	r.everywhere = !r.divided && !chooses
-	r.byCapacity = r.divided && NeedsCapacity(p)
 
-	r.next.PlacementDigest, r.next.RescheduleTriggeredAt = r.digest(), was.RescheduleTriggeredAt
+	r.next.RescheduleTriggeredAt = was.RescheduleTriggeredAt
 	asked := in.RescheduleAt.Truncate(time.Second)
 	if !asked.IsZero() && (was.RescheduleTriggeredAt == nil || asked.After(was.RescheduleTriggeredAt.Time)) {
 		r.reschedule, r.next.RescheduleTriggeredAt = true, &metav1.Time{Time: asked}
 	}
+	r.chooseRules()
+	r.byCapacity = r.divided && boundedByCapacity(p)
+	r.byRoom = !r.byCapacity && len(r.constraints) > 0 && NeedsCapacity(p) && (in.Replicas != nil || in.Single)
 	// Inherited shares were made under the present rules, and their copies show no ready replica until they are adopted.
 	inherited := in.Preference != nil && in.Preference.Inherited != nil && was.Divided && was.PlacementDigest == ""
 	r.fresh = r.reschedule || r.next.PlacementDigest != was.PlacementDigest && !inherited
 	r.next.FailedOver = was.FailedOver && !r.fresh
-	r.lasting = r.byCapacity || len(p.SpreadConstraints) > 0 || r.next.FailedOver || in.Preference != nil && !in.Preference.Rebalance
+	r.lasting = r.byCapacity || len(r.constraints) > 0 || r.next.FailedOver || in.Preference != nil && !in.Preference.Rebalance
 	return r
-}
-
-// digest identifies the rules whose change calls for a fresh placement.
-func (r *run) digest() string {
-	if r.everywhere {
-		return ""
-	}
-	if r.Preference != nil {
-		return strconv.FormatUint(mixJSON(0, r.Preference.Clusters), 36)
-	}
-	p := &r.Placement
-	h := mixJSON(0, []any{p.ClusterAffinity, p.ClusterAffinities, p.SpreadConstraints, r.divided, r.aggregates(), r.weighsCapacity()})
-	// There may be an entry per cluster, and encoding them all would take longer than placing.
-	for _, entry := range r.staticWeights() {
-		h = mix(h+uint64(entry.Weight), "")
-		for _, name := range entry.TargetCluster.ClusterNames {
-			h = mix(h, name)
-		}
-		if a := &entry.TargetCluster; a.LabelSelector != nil || a.FieldSelector != nil || len(a.Exclude) > 0 {
-			h = mixJSON(h, *a)
-		}
-	}
-	return strconv.FormatUint(h, 36)
-}
-
-func mixJSON(h uint64, value any) uint64 {
-	encoded, _ := json.Marshal(value) // plain data always encodes
-	return mix(h, string(encoded))
 }
 
 // due reports whether a moment has come, and if not, asks to be run again then.

@@ -2,6 +2,7 @@
 package placement
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -31,6 +32,10 @@ type Input struct {
 
 	// Replicas is nil for a kind without. For a Job it is the parallelism.
 	Replicas *int32
+	// Whole is true when the replicas are not known to be alike, so that a policy does not start to divide them.
+	Whole bool
+	// Single is true for a kind without replicas that counts as one, so that a policy which divides gives it one cluster.
+	Single bool
 	// Requests are those of one replica.
 	Requests corev1.ResourceList
 	// Completions is set for a Job that has them.
@@ -101,6 +106,12 @@ type Holder struct {
 
 // NeedsCapacity reports whether Place looks at the members' free capacity under this placement.
 func NeedsCapacity(p *policy.Placement) bool {
+	chooses := slices.ContainsFunc(p.SpreadConstraints, func(c policy.SpreadConstraint) bool { return c.MaxGroups > 0 })
+	return boundedByCapacity(p) || chooses && len(p.ReplicaScheduling.StaticWeights()) == 0
+}
+
+// boundedByCapacity reports whether a cluster is given no more than it has room for.
+func boundedByCapacity(p *policy.Placement) bool {
 	s := p.ReplicaScheduling
 	if !s.Divides() {
 		return false

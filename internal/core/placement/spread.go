@@ -13,7 +13,7 @@ import (
 // The problem is a set cover, so the search is greedy. It tries to keep the present clusters, then any in order of
 // preference, then the largest groups, and only then the clusters that the workload should leave.
 func (r *run) spread(slots []*slot) []*slot {
-	constraints := r.Placement.SpreadConstraints
+	constraints := r.constraints
 	if len(constraints) == 0 {
 		return slots
 	}

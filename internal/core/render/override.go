@@ -19,7 +19,7 @@ func Apply(template *unstructured.Unstructured, overrides []workload.Override) (
 		return object, nil
 	}
 	for _, override := range overrides {
-		err := applyOne(object, &override.Overriders)
+		err := applyOne(object, &override)
 		if err == nil {
 			err = checkMetadata(template, object)
 		}
@@ -35,7 +35,8 @@ func Apply(template *unstructured.Unstructured, overrides []workload.Override) (
 	return object, nil
 }
 
-func applyOne(object *unstructured.Unstructured, o *policy.Overriders) error {
+func applyOne(object *unstructured.Unstructured, override *workload.Override) error {
+	o := &override.Overriders
 	for i := range o.ImageOverrider {
 		if err := overrideImage(object, &o.ImageOverrider[i]); err != nil {
 			return err
@@ -50,7 +51,7 @@ func applyOne(object *unstructured.Unstructured, o *policy.Overriders) error {
 			return fmt.Errorf("fieldOverrider at %s: %w", field.FieldPath, err)
 		}
 	}
-	return patchObject(object, o.Plaintext)
+	return patchObject(object, allowAbsent(object, o.Plaintext, override.Federated()))
 }
 
 // checkMetadata looks at the outcome, because a patch can replace all of /metadata.
@@ -69,19 +70,11 @@ func checkMetadata(template, object *unstructured.Unstructured) error {
 	return nil
 }
 
-// containers returns those of a built-in kind. Overriders that need containers pass over every other kind.
 func containers(object *unstructured.Unstructured) []fields {
-	spec := at(object.Object, "spec")
-	switch object.GroupVersionKind().GroupKind().String() {
-	case "Pod":
-	case "Deployment.apps", "ReplicaSet.apps", "StatefulSet.apps", "DaemonSet.apps", "Job.batch":
-		spec = at(spec, "template", "spec")
-	case "CronJob.batch":
-		spec = at(spec, "jobTemplate", "spec", "template", "spec")
-	default:
-		return nil
+	if path := policy.PodSpecPath(object.GetKind()); path != nil {
+		return items(at(object.Object, path...), "containers")
 	}
-	return items(spec, "containers")
+	return nil
 }
 
 func overrideImage(object *unstructured.Unstructured, o *policy.ImageOverrider) error {

@@ -99,10 +99,10 @@ func steps(pointer string) []string {
 	return parts
 }
 
-// editString replaces the string that a pointer leads to.
-func editString(object *unstructured.Unstructured, pointer string, edit func(string) (string, error)) error {
+// valueAt returns nil for a path that leads nowhere.
+func valueAt(object *unstructured.Unstructured, path []string) any {
 	var value any = object.Object
-	for _, step := range steps(pointer) {
+	for _, step := range path {
 		list, _ := value.([]any)
 		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(list) {
 			value = list[i]
@@ -111,7 +111,12 @@ func editString(object *unstructured.Unstructured, pointer string, edit func(str
 			value = parent[step]
 		}
 	}
-	old, ok := value.(string)
+	return value
+}
+
+// editString replaces the string that a pointer leads to.
+func editString(object *unstructured.Unstructured, pointer string, edit func(string) (string, error)) error {
+	old, ok := valueAt(object, steps(pointer)).(string)
 	if !ok {
 		return errors.New("the path does not lead to a string")
 	}

@@ -59,10 +59,14 @@ func Reserved(namespace string) bool {
 	return namespace == muster.SystemNamespace || strings.HasPrefix(namespace, "kube-") || strings.HasPrefix(namespace, "karmada-")
 }
 
+// karmadaGroups are those of a Karmada control plane. Any other group under karmada.io is a user's.
+var karmadaGroups = []string{"apps", "autoscaling", "cluster", "config", "networking", "policy", "remedy", "search", "work"}
+
 func ownGroup(group string) bool {
-	return slices.ContainsFunc([]string{".muster.dev", ".karmada.io", ".kubefed.io"}, func(domain string) bool {
-		return strings.HasSuffix("."+group, domain)
-	})
+	if name, found := strings.CutSuffix(group, ".karmada.io"); found {
+		return slices.Contains(karmadaGroups, name)
+	}
+	return strings.HasSuffix("."+group, ".muster.dev") || strings.HasSuffix("."+group, ".kubefed.io")
 }
 
 // builtIn reports whether an API server, or one of its controllers, makes the object for itself.

@@ -27,6 +27,8 @@ type Workload struct {
 	Policy    *work.PolicyReference
 	Placement policy.Placement
 	Failover  *policy.Failover
+	// RecordsPlacement has the binding hold those two, so that they can stay in force when the policy changes lazily.
+	RecordsPlacement bool
 	// Application names the application as part of which the policy selects it, if it does. The parts break ties alike.
 	Application string
 	// Hook is set for a Job or Pod that Helm waits for.
@@ -45,8 +47,10 @@ type Workload struct {
 
 	// Suspension stops the writes to some clusters or all.
 	Suspension *policy.Suspension
-	// Adopt takes over objects that are in the way.
+	// Adopt takes over objects that are in the way, unless ConflictResolution or an override of it says otherwise.
 	Adopt bool
+	// ConflictResolution is the hub object's annotation of that name, which the template lacks.
+	ConflictResolution string
 	// Preserve keeps the copies when the hub object is deleted.
 	Preserve bool
 	// PruneRetained lets implied removals take data too.
@@ -54,12 +58,17 @@ type Workload struct {
 	// DeleteOptions are those to delete the copies with. DeleteOptionsErr is set when they cannot be read.
 	DeleteOptions    *work.DeleteOptions
 	DeleteOptionsErr error
-	// KeepReplicas leaves the count of an existing copy to its member.
-	KeepReplicas bool
+	// RetainReplicas is a federated object's field of that name.
+	RetainReplicas bool
 	// Cascade lets the deletion of a copy take other objects with it.
 	Cascade bool
 	// PropagateDeps has the objects that the template names follow it.
 	PropagateDeps bool
 	// NeedsUnknown is true when the reader may not see whether it does.
 	NeedsUnknown bool
+}
+
+// Adopts says whether an object in the way is taken over, given a conflict-resolution annotation and what holds without one.
+func Adopts(conflictResolution string, otherwise bool) bool {
+	return conflictResolution == "overwrite" || conflictResolution != "abort" && otherwise
 }

@@ -44,7 +44,7 @@ func (s *session) kind(order *Order) *kinds.Kind {
 func (s *session) marks(order *Order, c *Copy) delivery.Marks {
 	marks := delivery.Marks{Owner: s.owner(order), Source: order.Source, Revision: order.Manifest.Revision}
 	// An autoscaler does not raise a count of zero, so one that muster set is still muster's.
-	if c != nil && marks.Revision.Replicas != "" && (order.KeepReplicas || c.Marks.Revision.Replicas != "0" && s.autoscaled(order.Slot)) {
+	if c != nil && marks.Revision.Replicas != "" && (order.Manifest.KeepReplicas || c.Marks.Revision.Replicas != "0" && s.autoscaled(order.Slot)) {
 		marks.Revision.Replicas = ""
 	}
 	return marks

@@ -3,6 +3,7 @@ package member
 import (
 	"encoding/json"
 	"errors"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/cause"
 	"muster.dev/muster/internal/core/delivery"
@@ -59,6 +61,8 @@ type Judgement struct {
 	at time.Time
 
 	kind *kinds.Kind
+	// generation is the one that a script was told, and zero without a script.
+	generation int64
 	// pods is nil for a kind without a selector, which may run pods all the same.
 	pods     labels.Selector
 	runsPods bool
@@ -74,13 +78,25 @@ func (c *Copy) Judge(kind *kinds.Kind) *Judgement {
 	if known := c.judged.Load(); known != nil && known.kind == kind && !known.retryDue() {
 		return known
 	}
-	return c.judge(kind, delivery.Decode(c.JSON))
+	return c.judge(kind, delivery.Decode(c.JSON), c.Marks.Source.Generation)
 }
 
-func (c *Copy) judge(kind *kinds.Kind, object *unstructured.Unstructured) *Judgement {
+// JudgeAt is Judge for a copy that is known to hold a generation of the hub object. One that changed nothing for it is not in its marks.
+func (c *Copy) JudgeAt(kind *kinds.Kind, generation int64) *Judgement {
+	if known := c.Judge(kind); known.generation == generation || !kind.Reflects() {
+		return known
+	}
+	return c.judge(kind, delivery.Decode(c.JSON), generation)
+}
+
+func (c *Copy) judge(kind *kinds.Kind, object *unstructured.Unstructured, generation int64) *Judgement {
 	judgement := &Judgement{Reading: kind.Read(object, time.Now()), kind: kind}
 	judgement.pods, _ = kind.PodSelector(object)
 	judgement.runsPods = cause.RunsPods(object, judgement.pods)
+	if kind.Reflects() {
+		judgement.generation = generation
+		object.SetAnnotations(labels.Merge(object.GetAnnotations(), labels.Set{work.TemplateGenerationAnnotation: strconv.FormatInt(generation, 10)}))
+	}
 	var err error
 	if judgement.Status, err = kind.Status(object); err != nil {
 		judgement.Reading.Verdict = muster.Unknown.Because(kinds.ReasonRuleFailed, "%s", text.Excerpt(err.Error()))
@@ -135,6 +151,6 @@ func digestCopy(answer json.RawMessage, gvk schema.GroupVersionKind, kind *kinds
 			c.editedAt = cause.EditedAt(whole.ManagedFields)
 		}
 	}
-	c.judge(kind, object)
+	c.judge(kind, object, c.Marks.Source.Generation)
 	return c, nil
 }

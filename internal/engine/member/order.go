@@ -64,8 +64,6 @@ type Order struct {
 	Adopt bool
 	// Contested says that an object was last seen in the way, so that a look comes before any write.
 	Contested bool
-	// KeepReplicas leaves the replica count to the member, as one of its autoscalers would.
-	KeepReplicas bool
 	// Recreated says that the user deleted the hub object and made it again: a copy of the earlier one may be replaced.
 	Recreated bool
 	// Once marks work that runs to completion, and Ran that the binding has seen it in this member.

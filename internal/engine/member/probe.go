@@ -113,7 +113,7 @@ func (s *session) probe(timeout time.Duration) (heardAt time.Time, err error) {
 		return time.Time{}, err
 	}
 	heardAt = time.Now()
-	if tag != "" && tag == s.knownTag {
+	if tag == s.knownTag {
 		return heardAt, nil
 	}
 	// Once the session has started, the last good list of types stands.

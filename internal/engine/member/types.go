@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"reflect"
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -57,7 +59,7 @@ func (s *session) discoverTypes(ctx context.Context, tag string) error {
 	s.knownTag = tag
 	for _, failure := range found.Failed {
 		// The tag changes when a group that the server itself calls stale recovers, but not when a failed request would succeed.
-		if _, stale := errors.AsType[discovery.StaleGroupVersionError](failure); !stale {
+		if _, stale := errors.AsType[discovery.StaleGroupVersionError](failure); !stale && !apierrors.IsServiceUnavailable(failure) {
 			s.knownTag = ""
 		}
 	}
@@ -65,13 +67,16 @@ func (s *session) discoverTypes(ctx context.Context, tag string) error {
 	return nil
 }
 
+// acceptV2Beta1 asks Kubernetes 1.27 to 1.29 for the aggregated discovery that has an ETag.
+const acceptV2Beta1 = "application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList"
+
 // discoveryTag asks for the ETag of the member's types, which costs no transfer while they are unchanged.
 func (s *session) discoveryTag(ctx context.Context) (string, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.discovery.RESTClient().Get().AbsPath("/apis").URL().String(), nil)
 	if err != nil {
 		return "", err
 	}
-	request.Header.Set("Accept", discovery.AcceptV2+","+discovery.AcceptV1)
+	request.Header.Set("Accept", discovery.AcceptV2+","+acceptV2Beta1+","+discovery.AcceptV1)
 	request.Header.Set("If-None-Match", s.knownTag)
 	response, err := s.transport.Do(request)
 	if err != nil {
@@ -80,7 +85,12 @@ func (s *session) discoveryTag(ctx context.Context) (string, error) {
 	defer response.Body.Close()
 	switch response.StatusCode {
 	case http.StatusOK:
-		return response.Header.Get("ETag"), nil
+		if tag := response.Header.Get("ETag"); tag != "" {
+			return tag, nil
+		}
+		// The list of groups does not show a new type in an old group, so a tag that is made of it also expires.
+		groups, err := io.ReadAll(io.LimitReader(response.Body, 8<<20))
+		return fmt.Sprint(workload.Hash(groups), time.Now().Truncate(2*s.member.options.SilenceAfter).Unix()), err
 	case http.StatusNotModified:
 		return s.knownTag, nil
 	}

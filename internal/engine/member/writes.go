@@ -68,8 +68,8 @@ func backoff(tries int, longest time.Duration) time.Duration {
 
 // same reports whether two orders ask for the same write.
 func same(a, b *Order) bool {
-	return a.Goal == b.Goal && a.Source.UID == b.Source.UID && a.Adopt == b.Adopt && a.KeepReplicas == b.KeepReplicas &&
-		reflect.DeepEqual(a.Removal, b.Removal) && (a.Goal != Deliver || a.Manifest.Revision == b.Manifest.Revision)
+	return a.Goal == b.Goal && a.Source.UID == b.Source.UID && a.Adopt == b.Adopt && reflect.DeepEqual(a.Removal, b.Removal) &&
+		(a.Goal != Deliver || a.Manifest.Revision == b.Manifest.Revision && a.Manifest.KeepReplicas == b.Manifest.KeepReplicas)
 }
 
 // submit queues an order unless the same one is under way, and returns the result of that one's last try.

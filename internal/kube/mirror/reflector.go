@@ -56,15 +56,17 @@ func (m *Mirror[T]) listAndWatch(ctx context.Context, reflector *reflector) {
 		if mustList {
 			err = m.list(ctx, reflector)
 		}
-		started := time.Now()
-		if err == nil {
+		started, hasListed := time.Now(), err == nil
+		if hasListed {
 			err = m.watch(ctx, reflector)
 		}
 		if ctx.Err() != nil {
 			return
 		}
 		// After any failure the server may be another one, restored from a backup, whose versions say nothing of ours.
-		if mustList = err != nil; mustList {
+		// One that asks for fewer requests is not helped by a list.
+		mustList = err != nil && (!hasListed || !apierrors.IsTooManyRequests(err))
+		if err != nil {
 			m.failed(reflector, err)
 		} else {
 			m.heard(reflector, watched)

@@ -109,7 +109,7 @@ func (r *rebalancers) reconcile(ctx context.Context, rebalancer apps.WorkloadReb
 			observed.Result, observed.Reason = apps.Failed, apps.ReasonBindingNotFound
 		case b.Spec.RescheduleTriggeredAt != nil && !b.Spec.RescheduleTriggeredAt.Time.Before(askedAt(&rebalancer)):
 			observed.Result = apps.Successful
-		case b.Spec.Policy == nil || b.Spec.Policy.Deferred:
+		case b.Spec.Policy == nil || b.Spec.Policy.Deferred && b.Spec.Placement == nil:
 			observed.Result, observed.Reason = apps.Failed, "NoPolicyInForce"
 		default:
 			status.FinishTime = nil

@@ -17,12 +17,6 @@ import (
 	"muster.dev/muster/internal/engine/hubcache"
 )
 
-// What an object can say for itself.
-const (
-	retainReplicasLabel          = "resourcetemplate.karmada.io/retain-replicas"
-	conflictResolutionAnnotation = "work.karmada.io/conflict-resolution"
-)
-
 const neverPropagated = "NeverPropagated"
 
 // Resolve implements dialect.Dialect.
@@ -30,7 +24,7 @@ func (d *Dialect) Resolve(object *hubcache.Object, binding *work.ResourceBinding
 	s, gvk := d.subject(object), object.Type.GroupVersionKind
 	w := workload.Workload{
 		Source: gvk, Type: gvk, Template: object.Template,
-		KeepReplicas: object.Labels[retainReplicasLabel] == "true",
+		ConflictResolution: object.Annotations[work.ConflictResolutionAnnotation],
 	}
 	overrides := SelectOverrides(s, d.overrides.reaching(object.Namespace))
 	w.Overrides = overrides.Rules()
@@ -54,12 +48,6 @@ func (d *Dialect) Resolve(object *hubcache.Object, binding *work.ResourceBinding
 	if err := firstInvalid(p, overrides); err != nil {
 		w.Freeze = bar(p != nil, muster.Degraded.Because("InvalidPolicy", "%s", err))
 	}
-	switch object.Annotations[conflictResolutionAnnotation] {
-	case "overwrite":
-		w.Adopt = true
-	case "abort":
-		w.Adopt = false
-	}
 	return w
 }
 
@@ -74,7 +62,7 @@ func (d *Dialect) apply(p *Policy, object *hubcache.Object, s Subject, binding *
 	spec := &p.Spec
 	w.Policy, w.Placement, w.Failover, w.Suspension = new(p.PolicyReference), spec.Placement, spec.Failover, spec.Suspension
 	w.Adopt, w.Preserve, w.PropagateDeps = spec.ConflictResolution == policy.Overwrite, spec.PreserveResourcesOnDeletion, spec.PropagateDeps
-	w.PruneRetained = p.PruneRetained
+	w.PruneRetained, w.RecordsPlacement = p.PruneRetained, spec.ActivationPreference == policy.Lazy || spec.Failover != nil
 	w.RescheduleAt = d.rebalancers.requested(object.Key())
 	w.Source, w.Application = p.versionFor(s, w.Source), p.selectedApplication(s)
 	if s.Namespace == metav1.NamespaceSystem {
@@ -86,6 +74,11 @@ func (d *Dialect) apply(p *Policy, object *hubcache.Object, s Subject, binding *
 			"%s %s depends on the override policy %s, which does not exist", p.Kind, p.Name, missing))
 	} else if p.defers(object, binding) {
 		w.Policy.Deferred = true
+		if binding != nil && binding.Spec.Resource.UID == object.UID && binding.Spec.Placement != nil {
+			w.Placement, w.Failover = *binding.Spec.Placement, binding.Spec.Failover
+			return
+		}
+		w.RecordsPlacement = false
 		w.Freeze = workload.Deferred.Because(muster.Suspended.Because("WaitingForEdit",
 			"%s %s is Lazy, and takes effect when the object next changes", p.Kind, p.Name))
 	}

@@ -46,7 +46,7 @@ func Translate(f Facts) workload.Workload {
 	object := f.Object
 	w := workload.Workload{
 		Source: f.Kind, Type: f.target(), Overrides: overridesOf(object.Spec.Overrides),
-		Adopt: f.Settings.Adopts(), KeepReplicas: object.Spec.RetainReplicas,
+		Adopt: f.Settings.Adopts(), RetainReplicas: object.Spec.RetainReplicas,
 		Preserve:      object.Annotations[federated.OrphanAnnotation] == "true",
 		PruneRetained: object.Annotations[muster.PruneRetainedAnnotation] == "true",
 	}
@@ -214,7 +214,7 @@ func preferenceOf(spec *scheduling.Spec, overrides []federated.Override) *worklo
 }
 
 func overridesOf(overrides []federated.Override) (rules []workload.Override) {
-	const source = "spec.overrides"
+	const source = workload.FederatedSource
 	var patched []string
 	for _, override := range overrides {
 		rule := workload.Override{Source: source, Clusters: &policy.ClusterAffinity{ClusterNames: []string{override.ClusterName}}}

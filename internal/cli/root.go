@@ -57,6 +57,7 @@ func newRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 
 	root.AddCommand(newStatusCommand(streams), newAppsCommand(streams), newClustersCommand(streams), newTypesCommand(streams))
 	root.AddCommand(newJoinCommand(streams), newUnjoinCommand(streams))
+	root.AddCommand(newCordonCommand(streams), newDrainCommand(streams), newUncordonCommand(streams), newRebalanceCommand(streams))
 	root.AddCommand(newEnrollCommand(streams), newAgentCommand())
 	root.AddCommand(newPlanCommand(streams), newAdoptCommand(streams), newPruneCommand(streams))
 	root.AddCommand(newHealthCommand(streams), newUICommand(streams))

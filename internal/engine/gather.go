@@ -121,8 +121,9 @@ func (e *engine) decide(ctx context.Context, s snapshot, waits *waits) (decide.D
 		Presence:  waits.presence,
 		Suspended: e.Suspended(), Awaits: waits.next, Rollout: e.rolloutFacts(s), Now: s.now,
 	}
-	if s.key.Namespace != "" && s.copies.GroupKind() != decide.NamespaceKind && s.object != nil {
-		facts.NamespaceUnread = e.namespaces.Get("", s.key.Namespace) == nil
+	if s.key.Namespace != "" && s.object != nil {
+		namespace := e.namespaces.Get("", s.key.Namespace)
+		facts.NamespaceUnread, facts.Limit = namespace == nil, limitOf(namespace)
 	}
 	decision := decide.Decide(facts)
 	refusal, err := e.storeRevision(ctx, s, &decision)

@@ -57,6 +57,7 @@ func (e *engine) namespaceChanged(change mirror.Change[corev1.Namespace]) {
 	case old != nil && (!maps.Equal(old.Labels, now.Labels) || !maps.Equal(old.Annotations, now.Annotations)):
 		e.editedNamespaces.Store(name, true)
 	}
+	e.wakeLimited(change)
 	e.followNamespaces(name)
 }
 

@@ -132,12 +132,14 @@ func (e *engine) worldAfter(edit dialect.Edit) (*forecast.World, []workload.Key)
 		}
 	}
 	bindings := slices.Concat(e.bindings.namespaced.All(), e.bindings.clusterScoped.All())
-	if members == e.fleet && edit.Namespace != "" {
+	if editsNamespace(edit) {
+		bindings, affects = e.bindings.namespaced.In(edit.Name), func(*hubcache.Object) bool { return true }
+	} else if members == e.fleet && edit.Namespace != "" {
 		bindings = e.bindings.namespaced.In(edit.Namespace)
 	}
 	world := &forecast.World{
 		Hub: e.hub, Members: forecast.MembersOf(members.Snapshot()), Bindings: make(map[workload.Key]*work.ResourceBinding, len(bindings)),
-		RolloutPolicy: e.rollouts.policyFor, Revision: e.rollouts.load, Now: time.Now(),
+		RolloutPolicy: e.rollouts.policyFor, Revision: e.rollouts.load, Limit: e.limitsAfter(edit), Now: time.Now(),
 	}
 	for _, d := range e.dialects {
 		assumed, own := d.Assume(edit, members)

@@ -22,6 +22,8 @@ type Placed struct {
 	FailedOver bool `json:"failedOver,omitempty"`
 	// FailoverPause is set when most members went silent at once, which puts the hub's own network in doubt.
 	FailoverPause *FailoverPause `json:"failoverPause,omitempty"`
+	// DrainedFrom names the clusters that `muster drain` has asked the workload to leave.
+	DrainedFrom []string `json:"drainedFrom,omitempty"`
 	// AffinityName is the group of clusterAffinities in use.
 	AffinityName string `json:"affinityName,omitempty"`
 	// RescheduleTriggeredAt is the time of the last request to place afresh that has been carried out.
@@ -34,17 +36,20 @@ type EvictionTask struct {
 	FromCluster string `json:"fromCluster"`
 	// Replicas is how many it still runs beyond its share.
 	Replicas *int32 `json:"replicas,omitempty"`
-	// Reason is Moved, TaintUntolerated, ClusterNotReady or ApplicationFailure.
+	// Reason is Moved, Drained, TaintUntolerated, ClusterNotReady or ApplicationFailure.
 	Reason string `json:"reason"`
 	// Producer is always muster.
 	Producer string `json:"producer"`
 	// PurgeMode is Gracefully, or Never for a copy that is left behind.
 	PurgeMode string `json:"purgeMode,omitempty"`
-	// GracePeriodSeconds is the longest that the replicas are kept.
+	// GracePeriodSeconds is the longest that the replicas are kept. A drain has no limit.
 	GracePeriodSeconds int32 `json:"gracePeriodSeconds,omitempty"`
 	// CreationTimestamp is when the move began.
 	CreationTimestamp metav1.Time `json:"creationTimestamp"`
 }
+
+// ReasonDrained is that of an EvictionTask which `muster drain` has caused.
+const ReasonDrained = "Drained"
 
 // TargetCluster is one cluster's share.
 type TargetCluster struct {

@@ -91,6 +91,26 @@ func Fleet(ctx context.Context, o Options) (*fleet.Snapshot, error) {
 	})
 }
 
+// Supposing returns what would become of every workload if the members and the bindings were as suppose leaves them.
+func Supposing(ctx context.Context, o Options, suppose func([]*workload.Cluster, map[workload.Key]*work.ResourceBinding)) (map[workload.Key]*forecast.Outcome, error) {
+	f, err := within(ctx, o, func(ctx context.Context, s *session) (*future, error) {
+		w, err := openWorld(ctx, o, s.lists, nil, s.now)
+		if err != nil {
+			return nil, err
+		}
+		suppose(w.members.Clusters, w.bindings)
+		outcomes, err := w.predict(ctx)
+		if refused := s.lists.notes(); err == nil && len(refused) > 0 {
+			err = errors.New(strings.Join(refused, " "))
+		}
+		return &future{w, outcomes}, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return f.outcomes, nil
+}
+
 // within runs use in a session, which the first failed read ends.
 func within[T any](ctx context.Context, o Options, use func(context.Context, *session) (*T, error)) (_ *T, err error) {
 	ctx, fail := context.WithCancelCause(ctx)

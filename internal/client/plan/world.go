@@ -26,6 +26,8 @@ import (
 // world is a hub that stands still, as the engine would see it.
 type world struct {
 	lists    *lists
+	// documents are taken for applied.
+	documents []*document
 	now      time.Time
 	hub      *hubcache.Hub
 	fleet    *fleet.Fleet
@@ -43,7 +45,7 @@ func openWorld(ctx context.Context, o Options, lists *lists, documents []*docume
 	if err != nil {
 		return nil, err
 	}
-	w := &world{lists: lists, now: now, dialects: o.Dialects(), fleet: fleet.New(clients, member.Options{}, func(_, _ *fleet.Member) {})}
+	w := &world{lists: lists, documents: documents, now: now, dialects: o.Dialects(), fleet: fleet.New(clients, member.Options{}, func(_, _ *fleet.Member) {})}
 	unheeded := hubcache.Options{Rules: o.Rules, ObjectChanged: func(mirror.Change[hubcache.Object]) {}, KindChanged: func(schema.GroupKind) {}}
 	if w.hub, err = hubcache.Open(ctx, clients, unheeded); err != nil {
 		return nil, err
@@ -126,7 +128,7 @@ func (w *world) readFleet() {
 func (w *world) predict(ctx context.Context) (map[workload.Key]*forecast.Outcome, error) {
 	world := &forecast.World{
 		Hub: w.hub, Dialects: w.dialects, Members: w.members, Bindings: w.bindings,
-		RolloutPolicy: w.rollouts.policyFor, Revision: w.rollouts.load, Review: w.review, Now: w.now,
+		RolloutPolicy: w.rollouts.policyFor, Revision: w.rollouts.load, Limit: w.limits(ctx), Review: w.review, Now: w.now,
 	}
 	for {
 		kinds := w.hub.Watched()

@@ -80,7 +80,7 @@ func digestCluster(raw json.RawMessage) (*Cluster, error) {
 		serves: status.APIEnablements, undiscovered: status.Undiscovered,
 		Endpoint: spec.APIEndpoint, Mode: cmp.Or(spec.SyncMode, cluster.Push), Provider: spec.Provider, Region: spec.Region, Zones: spec.Zones,
 		Namespaces: strings.Fields(strings.ReplaceAll(object.Annotations[muster.NamespacesAnnotation], ",", " ")),
-		Evacuating: object.Annotations[muster.EvacuateAnnotation] == "true",
+		Evacuating: object.Annotations[muster.EvacuateAnnotation] == "true", Cordon: muster.Cordon(object.Annotations[muster.CordonAnnotation]),
 	}
 	if len(spec.Zones) == 0 && spec.Zone != "" {
 		member.Zones = []string{spec.Zone}

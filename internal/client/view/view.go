@@ -246,6 +246,9 @@ type Cluster struct {
 	Evacuating bool               `json:"evacuating,omitempty"`
 	Unclaimed  *cluster.Unclaimed `json:"unclaimed,omitempty"`
 
+	// Cordon is empty while the member takes workloads.
+	Cordon muster.Cordon `json:"cordon,omitempty"`
+
 	// serves is empty until the cluster first answers.
 	serves []cluster.APIEnablement
 	// undiscovered are the group versions in which it may serve more.

@@ -185,6 +185,7 @@ func (d *Decision) place(f *Facts) []desired.Copy {
 	in := desired.Input{
 		Key: f.Key, Workload: &f.Workload, Kind: f.Kind, Fleet: f.Fleet, Presence: f.Presence, Previous: d.Previous.Spec,
 		Copies: f.Copies, RequiredIn: f.requiredIn(), Now: f.Now, Exhaustive: f.Exhaustive,
+		DrainFrom: muster.DrainedFrom(f.Binding.Annotations), Limit: f.Limit,
 	}
 	if f.recreated() {
 		in.Copies = nil
@@ -277,6 +278,8 @@ func (f *Facts) delivery(wanted *desired.Copy, needs []kinds.Dependency) Action 
 		return Action{Cluster: wanted.Cluster, Verb: Hold, Copy: wanted, Reason: string(reason), Message: message}
 	}
 	switch {
+	case !f.Limit.Allows(desired.Find(f.Fleet, wanted.Cluster)):
+		return hold(workload.DispatchSuspended, "its namespace may no longer use this cluster, so the copy there is not written to")
 	case wanted.Err != nil:
 		return hold(workload.OverrideFailed, wanted.Err.Error())
 	case wanted.Suspended != "":

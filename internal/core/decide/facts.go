@@ -38,8 +38,9 @@ type Facts struct {
 
 	// Suspended is true while nothing may be written to any member.
 	Suspended bool
-	// NamespaceUnread is true until the labels of the object's namespace are known.
+	// NamespaceUnread is true until the object's namespace is known, and Limit is that namespace's.
 	NamespaceUnread bool
+	Limit           workload.ClusterLimit
 	// Awaits, unless nil, names an object that is to reach a copy's cluster before it, and has not.
 	Awaits  func(wanted *desired.Copy, needs []kinds.Dependency) (workload.Key, bool)
 	Rollout RolloutFacts

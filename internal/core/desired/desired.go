@@ -34,6 +34,9 @@ type Input struct {
 	Copies   map[string]placement.Copy
 	// RequiredIn names the clusters where other workloads depend on this one.
 	RequiredIn []string
+	// DrainFrom and Limit are placement's.
+	DrainFrom []string
+	Limit     workload.ClusterLimit
 	Now        time.Time
 	// Exhaustive has PassedOver name every cluster that is no target.
 	Exhaustive bool
@@ -119,7 +122,8 @@ func (s *State) addCopies(in Input, renderer *renderer, freeze *workload.Freeze)
 	}
 	barred := freeze.Bars()
 	for _, name := range in.RequiredIn {
-		if c := Find(in.Fleet, name); c != nil && !c.Evacuating && (!barred || slices.Contains(in.Previous.RequiredIn, name)) {
+		c := Find(in.Fleet, name)
+		if c != nil && !c.Evacuating && (!barred && in.Limit.Allows(c) || slices.Contains(in.Previous.RequiredIn, name)) {
 			s.RequiredIn = append(s.RequiredIn, name)
 			// Also where its own policy drains it: the workloads that need it wait until it is a target.
 			if !holders[name].Target {
@@ -157,6 +161,7 @@ func (in Input) placementInput(template *unstructured.Unstructured, demand *kind
 		Seed: cmp.Or(w.Application, in.Key.String()), Placement: w.Placement, Failover: w.Failover, Preference: w.Preference,
 		Fleet: in.Fleet, Presence: in.Presence, Previous: in.Previous.Placed, Copies: in.Copies,
 		Finished: once && in.finished(), RescheduleAt: w.RescheduleAt, Now: in.Now, Exhaustive: in.Exhaustive,
+		Passive: !in.Kind.RunsPods(template), DrainFrom: in.DrainFrom, Limit: in.Limit,
 	}
 	if demand != nil {
 		input.Replicas, input.Requests, input.Whole = &demand.Replicas, demand.Requests, !in.Kind.KnowsReplicas()

@@ -39,7 +39,7 @@ func (r *run) assign() assignment {
 	case r.Finished:
 		return r.stay(nil)
 	case r.awaitsFacts():
-		r.next.RescheduleTriggeredAt = r.Previous.RescheduleTriggeredAt
+		r.next.RescheduleTriggeredAt, r.next.DrainedFrom = r.Previous.RescheduleTriggeredAt, r.Previous.DrainedFrom
 		return r.stay(new(muster.Progressing.Because("WaitingForClusters", "waiting for clusters to report their types and free capacity")))
 	}
 	best := r.bestGroup()
@@ -53,7 +53,7 @@ func (r *run) assign() assignment {
 	case best.fit == onlyEvicting && r.Preference != nil:
 		return r.stay(nil)
 	}
-	r.next.WaitingSince = nil
+	r.next.WaitingSince, best.targets = nil, r.withPassiveCopies(best.targets)
 	return best
 }
 
@@ -95,7 +95,7 @@ func (r *run) try(g group) assignment {
 	case r.everywhere && r.Only == nil && !slices.ContainsFunc(slots, func(s *slot) bool { return s.presence != muster.NotPresent }):
 		return assignment{}
 	default:
-		p.targets = r.withoutReplaced(slots)
+		p.targets = r.withoutReplaced(withoutDrained(slots))
 	}
 	if p.fit != noFit && !slices.ContainsFunc(p.targets, func(s *slot) bool { return s.eligibility != evicting }) {
 		p.fit = onlyEvicting

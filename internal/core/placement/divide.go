@@ -141,7 +141,12 @@ func (r *run) divideByPreference(p *assignment, slots []*slot) {
 	d.raise(func(s *slot) int64 { return min(r.running(s), most(s), r.capacity(s)) })
 	d.raise(func(s *slot) int64 { return min(most(s), r.capacity(s)) * oneIf(s.member.weight > 0) })
 	// Replicas that fit nowhere wait in a full member, but not in one that is not ready.
-	waits := func(s *slot) int64 { return most(s) * oneIf(s.eligibility != evicting && s.member.weight > 0) }
+	waits := func(s *slot) int64 {
+		if s.drained() && s.Ready() {
+			return min(s.previousShare(), most(s))
+		}
+		return most(s) * oneIf(s.eligibility != evicting && s.member.weight > 0)
+	}
 	d.raise(func(s *slot) int64 { return min(s.previousShare(), waits(s)) })
 	d.raise(waits)
 	r.keepInherited(slots, most)

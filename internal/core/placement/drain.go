@@ -62,7 +62,7 @@ func (r *run) drain() {
 }
 
 func (r *run) expired(s *source) bool {
-	return !r.Now.Before(s.task.CreationTimestamp.Add(seconds(int64(s.task.GracePeriodSeconds))))
+	return s.task.Reason != work.ReasonDrained && !r.Now.Before(s.task.CreationTimestamp.Add(seconds(int64(s.task.GracePeriodSeconds))))
 }
 
 // sourceOf returns what a member is losing, or nil if that is nothing or is to go at once.
@@ -92,6 +92,8 @@ func (r *run) sourceOf(m *member) *source {
 		s.surplus -= int64(m.copy.Unschedulable) // pending pods serve nobody
 	}
 	switch mode, grace := r.purge(m.eviction); {
+	case m.drained():
+		s.task.PurgeMode = string(policy.PurgeGracefully)
 	case mode == policy.PurgeDirectly:
 		if m.target == nil {
 			r.purged = append(r.purged, m.Name)

@@ -20,6 +20,9 @@ var (
 	unselected        = &reason{"does not match the selector", "do not match the selector"}
 	unregistered      = &reason{"is not registered", "are not registered"}
 	evacuating        = &reason{"is being evacuated", "are being evacuated"}
+	pastLimit         = &reason{"is not allowed for the namespace", "are not allowed for the namespace"}
+	isCordoned        = &reason{"is cordoned", "are cordoned"}
+	wasDrained        = &reason{"has been drained", "have been drained"}
 	tainted           = &reason{"has a taint that is not tolerated", "have a taint that is not tolerated"}
 	notReady          = &reason{"is not ready", "are not ready"}
 	typesUnknown      = &reason{"has not answered yet", "have not answered yet"}

@@ -125,6 +125,7 @@ func (r *run) selectMembers() {
 		}
 	}
 	r.members = concerned
+	r.restoreCalledOff()
 	r.restoreDraining()
 }
 
@@ -166,8 +167,12 @@ func (r *run) assess() {
 		case m.Evacuating:
 			m.demote(excluded, evacuating)
 			continue
+		case !r.Limit.Allows(m.Cluster):
+			m.demote(excluded, pastLimit)
+			continue
 		}
 		r.assessTaints(m)
+		r.assessCordon(m)
 		if r.everywhere {
 			// Such a member stays a target, so that the workload is not called Healthy without it.
 			if m.eligibility == schedulable && m.presence == muster.NotPresent {

@@ -125,6 +125,7 @@ func newRun(in *Input) *run {
 	if !asked.IsZero() && (was.RescheduleTriggeredAt == nil || asked.After(was.RescheduleTriggeredAt.Time)) {
 		r.reschedule, r.next.RescheduleTriggeredAt = true, &metav1.Time{Time: asked}
 	}
+	r.noteDrains()
 	r.chooseRules()
 	r.byCapacity = r.divided && boundedByCapacity(p)
 	r.byRoom = !r.byCapacity && len(r.constraints) > 0 && NeedsCapacity(p) && (in.Replicas != nil || in.Single)

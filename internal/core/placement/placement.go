@@ -43,6 +43,13 @@ type Input struct {
 	// Finished work gains no targets.
 	Finished bool
 
+	// Passive is true for an object that runs no pods. It serves what does, so a drain never takes it away.
+	Passive bool
+	// DrainFrom names the clusters that the workload is to leave if it can.
+	DrainFrom []string
+	// Limit says which members the workload's namespace may use.
+	Limit workload.ClusterLimit
+
 	// Fleet is every member, sorted by name.
 	Fleet []*workload.Cluster
 	// Presence says whether a member serves the workload's type.

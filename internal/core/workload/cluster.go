@@ -19,6 +19,8 @@ type Cluster struct {
 	NotReadySince time.Time
 	// Evacuating members are to hold no copy, whatever a policy says.
 	Evacuating bool
+	// Cordoned members gain nothing that runs pods.
+	Cordoned bool
 	// Free is allocatable less requested, pods included. It is nil until it has been gathered.
 	Free corev1.ResourceList
 }

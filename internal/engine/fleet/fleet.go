@@ -164,7 +164,7 @@ func (f *Fleet) describe(r *Registration, old *Member) *Member {
 		m.Link = member.New(r.Name, f.options)
 	}
 	m.Status = m.Link.Status()
-	m.Evacuating = r.Annotations[muster.EvacuateAnnotation] == "true"
+	m.Evacuating, m.Cordoned = r.Annotations[muster.EvacuateAnnotation] == "true", r.Annotations[muster.CordonAnnotation] != ""
 	if m.Status.Capacity != nil {
 		m.Free = member.Free(&m.Status.Capacity.Resources)
 	}

@@ -33,6 +33,8 @@ type World struct {
 	// RolloutPolicy returns the policy that selects a workload, and Revision a stored revision. Either may be nil.
 	RolloutPolicy func(rollout.Subject) *rollout.Policy
 	Revision      func(shelf rollout.Shelf, name string) *rollout.Content
+	// Limit returns the clusters that a namespace may use.
+	Limit func(namespace string) workload.ClusterLimit
 	// Review, unless nil, sees each outcome before it is decided. It may freeze the workload, or return false to leave it out.
 	Review func(*Outcome) bool
 	Now    time.Time
@@ -198,6 +200,9 @@ func (r *run) facts(o *Outcome) decide.Facts {
 		Users: r.usersOf(o), Binding: o.Binding, Fleet: r.Members.Clusters, Copies: binding.RecallCopies(o.Binding, r.Now),
 		Presence: func(cluster string) muster.Presence { return r.Members.Presence(cluster, o.Copies) },
 		Now:      r.Now, Exhaustive: true,
+	}
+	if o.Key.Namespace != "" {
+		facts.Limit = r.Limit(o.Key.Namespace)
 	}
 	// The engine has seen these states for itself. How long they have lasted is not recorded.
 	for _, entry := range o.Binding.Status.AggregatedStatus {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -65,7 +66,11 @@ func (r Rules) Admit(ctx context.Context, attributes admission.Attributes, right
 	case user == r.GarbageCollector:
 		return r.Hub.holdForegroundDeletion(ctx, attributes)
 	case object != nil:
-		warnings, err = r.check(ctx, request)
+		if warnings, err = r.check(ctx, request); err == nil {
+			warnings = append(warnings, r.limitWarnings(ctx, request)...)
+		}
+	case attributes.GetResource().GroupResource() == corev1.Resource("namespaces"):
+		warnings, err = r.checkLimit(ctx, request)
 	}
 	if err == nil {
 		var ofHooks []string

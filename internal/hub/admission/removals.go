@@ -21,6 +21,7 @@ import (
 	"muster.dev/muster/api/kubefed/scheduling"
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/delivery"
+	"muster.dev/muster/internal/core/workload"
 	"muster.dev/muster/internal/engine/dialect"
 	"muster.dev/muster/internal/engine/forecast"
 )
@@ -38,6 +39,8 @@ type Previewer interface {
 	Undelivered(context.Context, dialect.Edit) (why string, err error)
 	// UnfinishedHooks says what has become of the chosen Helm hooks in a namespace that have not succeeded.
 	UnfinishedHooks(ctx context.Context, namespace string, chosen func(metav1.Object) bool) ([]string, error)
+	// Members returns the fleet.
+	Members(context.Context) ([]*workload.Cluster, error)
 }
 
 func editOf(request admission.Attributes, object *unstructured.Unstructured) dialect.Edit {
@@ -56,7 +59,10 @@ func (r Rules) removalWarnings(ctx context.Context, request admission.Attributes
 	if object == nil {
 		edit.JSON = nil
 	}
+	return r.removalsOf(ctx, edit)
+}
 
+func (r Rules) removalsOf(ctx context.Context, edit dialect.Edit) []string {
 	ctx, cancel := context.WithTimeout(ctx, previewLimit)
 	defer cancel()
 	// A user's script can take a while to notice that time is up.

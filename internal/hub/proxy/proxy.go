@@ -107,7 +107,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request, member string, all
 	}
 	defer open.release(user)
 
-	to, err := p.exchangeWith(ctx, hub, member)
+	to, err := p.exchangeWith(ctx, hub, member, c.limitedBy(allowed))
 	if err == nil {
 		to.forward(w, c.Request)
 	}
@@ -128,7 +128,7 @@ func (h *hub) checkSwitch(ctx context.Context) error {
 }
 
 // exchangeWith keeps a member's connections for as long as its address and credential stay the same.
-func (p *Proxy) exchangeWith(ctx context.Context, hub *hub, member string) (exchange, error) {
+func (p *Proxy) exchangeWith(ctx context.Context, hub *hub, member, namespace string) (exchange, error) {
 	var registration *fleet.Registration
 	var err error
 	if len(validation.IsDNS1123Subdomain(member)) == 0 {
@@ -139,6 +139,9 @@ func (p *Proxy) exchangeWith(ctx context.Context, hub *hub, member string) (exch
 	if registration == nil {
 		p.forget(member)
 		return exchange{}, failure(http.StatusNotFound, metav1.StatusReasonNotFound, "the hub has no member %q; `muster clusters` lists them", member)
+	}
+	if err := hub.checkLimit(ctx, namespace, &registration.Cluster); err != nil {
+		return exchange{}, err
 	}
 	route, err := registration.Route(ctx, hub.Clients)
 	if err != nil {

@@ -44,6 +44,9 @@ func Clusters(s *view.Snapshot, style Style) string {
 		if c.Evacuating {
 			reasons = append(reasons, "evacuating")
 		}
+		if c.Cordon != "" {
+			reasons = append(reasons, strings.ToLower(string(c.Cordon)))
+		}
 		p.more(strings.Join(reasons, ", "))
 		if c.Unclaimed != nil && c.Unclaimed.Count > 0 {
 			p.note("%s: left alone, since no binding names them: %s", c.Name, p.some(c.Unclaimed.Examples, int(c.Unclaimed.Count)))

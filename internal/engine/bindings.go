@@ -51,6 +51,10 @@ func (b *bindings) byID(id string) *work.ResourceBinding {
 	return b.in(namespace).Get(namespace, name)
 }
 
+func (b *bindings) all() []*work.ResourceBinding {
+	return slices.Concat(b.namespaced.All(), b.clusterScoped.All())
+}
+
 // of returns a workload's binding, or nil.
 func (b *bindings) of(key workload.Key) *work.ResourceBinding {
 	for _, name := range []func() string{key.BindingName, key.HashedBindingName} {

@@ -25,6 +25,7 @@ import (
 	"muster.dev/muster/internal/engine/hubcache"
 	"muster.dev/muster/internal/engine/member"
 	"muster.dev/muster/internal/engine/metrics"
+	"muster.dev/muster/internal/engine/notifier"
 	"muster.dev/muster/internal/kube/mirror"
 )
 
@@ -43,6 +44,10 @@ type Options struct {
 	Identity string
 	// SilenceAfter is the longest that a member can stop answering before its copies read Unknown.
 	SilenceAfter time.Duration
+	// CopyMetrics is the most copies that get metrics of their own. With zero none does.
+	CopyMetrics int
+	// ExecPlugins are the programs that may be run for a member's token.
+	ExecPlugins fleet.ExecPlugins
 	// Alone is true when no other engine can be running, so that there is no lease to wait for.
 	Alone bool
 	// RevisionHistory has the hub keep ReplicaSets and ControllerRevisions, except where a namespace's label says otherwise.
@@ -68,7 +73,7 @@ type engine struct {
 
 	// editedNamespaces has the names of those whose labels or annotations have been seen to change.
 	editedNamespaces sync.Map
-	revisionHistory revisionHistory
+	revisionHistory  revisionHistory
 
 	queue   priorityqueue.PriorityQueue[workload.Key]
 	records sync.Map // workload.Key to *memo
@@ -94,6 +99,7 @@ func lead(ctx context.Context, clients hubcache.Clients, options Options, lease 
 	defer cancel()
 	e := newEngine(ctx, clients, options, lease.backlog)
 	e.events = newRecorder(ctx, clients)
+	e.fleet.UsePlugins(options.ExecPlugins)
 	if options.Agents != nil {
 		e.fleet.UseAgents(options.Agents(ctx, clients))
 	}
@@ -118,6 +124,13 @@ func lead(ctx context.Context, clients hubcache.Clients, options Options, lease 
 	for range workers {
 		running.Go(func() { e.work(ctx) })
 	}
+	running.Go(func() {
+		notifier.Run(ctx, notifier.Host{Clients: clients, Identity: options.Identity, Facts: e.notificationFacts})
+	})
+	if options.CopyMetrics > 0 {
+		metrics.Copies.Use(e.copyFacts)
+		defer metrics.Copies.Use(nil)
+	}
 	if options.Previewer != nil {
 		options.Previewer.use(e)
 		defer options.Previewer.use(nil)
@@ -127,6 +140,8 @@ func lead(ctx context.Context, clients hubcache.Clients, options Options, lease 
 	metrics.Workloads.Reset()
 	metrics.RetainedCopies.Reset()
 	metrics.MemberReady.Reset()
+	metrics.CredentialExpiry.Reset()
+	metrics.RenewalFailing.Reset()
 	metrics.QueueDepth.Reset()
 	metrics.Suspended.Set(0)
 	return nil
@@ -157,7 +172,13 @@ func (e *engine) dialectOf(kind schema.GroupKind) dialect.Dialect {
 	return dialect.Owner(e.dialects, kind)
 }
 
-func (e *engine) settingsChanged(mirror.Change[corev1.ConfigMap]) {
+func (e *engine) settingsChanged(change mirror.Change[corev1.ConfigMap]) {
+	if change.Old != nil && change.New != nil && change.Old.Data[hubcache.ResumedKey] != change.New.Data[hubcache.ResumedKey] {
+		members := e.fleet.Snapshot()
+		for _, c := range members.Clusters {
+			members.Member(c.Name).Link.ForgetConflicts()
+		}
+	}
 	if e.started.Load() {
 		e.announceSuspension()
 	}

@@ -23,6 +23,8 @@ type memo struct {
 	interest atomic.Pointer[interest]
 	// owed is the priority of a change that has not yet reached every member.
 	owed atomic.Int32
+	// checked is true once a pass has found the binding right, or put it right.
+	checked atomic.Bool
 	// sawDeleted is the last state of an object whose deletion the hub's watch reported.
 	sawDeleted atomic.Pointer[hubcache.Object]
 

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
@@ -131,7 +130,7 @@ func (e *engine) worldAfter(edit dialect.Edit) (*forecast.World, []workload.Key)
 			members, affects = members.Assume(registration), func(*hubcache.Object) bool { return true }
 		}
 	}
-	bindings := slices.Concat(e.bindings.namespaced.All(), e.bindings.clusterScoped.All())
+	bindings := e.bindings.all()
 	if editsNamespace(edit) {
 		bindings, affects = e.bindings.namespaced.In(edit.Name), func(*hubcache.Object) bool { return true }
 	} else if members == e.fleet && edit.Namespace != "" {

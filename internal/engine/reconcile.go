@@ -70,6 +70,9 @@ func (e *engine) pass(ctx context.Context, key workload.Key, priority member.Pri
 
 	res, err := e.run(ctx, s)
 	s.memo.interest.CompareAndSwap(nil, &interest{source: key.GroupKind, wholeFleet: true})
+	if res.bindingCurrent {
+		s.memo.checked.Store(true)
+	}
 	if err == nil && res.finished && e.bindings.of(key) == nil {
 		e.forget(key, s.memo)
 	}

@@ -54,7 +54,7 @@ func (e *engine) peersOf(subject rollout.Subject, policy *rollout.Policy) rollou
 // restoreLinks declares for each staged workload what its binding and its template say, until its own pass does.
 func (e *engine) restoreLinks() {
 	var staged []rollout.Recorded
-	for _, b := range slices.Concat(e.bindings.namespaced.All(), e.bindings.clusterScoped.All()) {
+	for _, b := range e.bindings.all() {
 		key := workload.KeyOfBinding(b)
 		d := e.dialectOf(key.GroupKind)
 		if b.Spec.Rollout == nil || d == nil {

@@ -37,7 +37,7 @@ type Input struct {
 	// DrainFrom and Limit are placement's.
 	DrainFrom []string
 	Limit     workload.ClusterLimit
-	Now        time.Time
+	Now       time.Time
 	// Exhaustive has PassedOver name every cluster that is no target.
 	Exhaustive bool
 }

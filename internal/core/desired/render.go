@@ -14,6 +14,7 @@ import (
 	"muster.dev/muster/internal/core/kinds"
 	"muster.dev/muster/internal/core/kinds/script"
 	"muster.dev/muster/internal/core/placement"
+	"muster.dev/muster/internal/core/render"
 	"muster.dev/muster/internal/core/workload"
 )
 

@@ -14,8 +14,8 @@ func (d Dependency) IsConfig() bool {
 	return d.APIVersion == "v1" && d.Name != "" && (d.Kind == "ConfigMap" || d.Kind == "Secret")
 }
 
-// RunsPods reports whether the kind has a pod template.
-func (k *Kind) RunsPods() bool {
+// HasPodTemplate reports whether a rule says where the kind has one.
+func (k *Kind) HasPodTemplate() bool {
 	return k.first(func(r *Rule) bool { return r.podSpecPath != nil }) != noRule
 }
 

@@ -172,7 +172,7 @@ func (s *Staging) gather(r *work.Rollout, since time.Time) (again time.Duration)
 // changesPods reports whether the present revision changes a workload that has pods.
 func (s *Staging) changesPods(r *work.Rollout) bool {
 	for i := range s.in.Desired.Copies {
-		if s.in.Kind.RunsPods() && (s.good == nil || !s.changesNothing(i)) {
+		if s.in.Kind.HasPodTemplate() && (s.good == nil || !s.changesNothing(i)) {
 			return true
 		}
 	}

@@ -320,7 +320,9 @@ func TestRolloutOfAnEarlierReleaseGoesOn(t *testing.T) {
 		unlinked()
 
 		stored := h.dump()
-		h.onWrite = func(o *object, cluster, version string) { t.Fatalf("%s gets %s of %s after\n%s", cluster, version, o.key(), stored) }
+		h.onWrite = func(o *object, cluster, version string) {
+			t.Fatalf("%s gets %s of %s after\n%s", cluster, version, o.key(), stored)
+		}
 		h.onRecord = func(o *object, next *work.Rollout) {
 			if o.rollout() != nil {
 				t.Fatalf("%s records %+v after\n%s", o.key(), next, stored)

@@ -62,7 +62,9 @@ func (o *object) key() workload.Key {
 
 func (o *object) rollout() *work.Rollout { return o.binding.Spec.Rollout }
 
-func (o *object) placedIn(cluster string) bool { return o.only == nil || slices.Contains(o.only, cluster) }
+func (o *object) placedIn(cluster string) bool {
+	return o.only == nil || slices.Contains(o.only, cluster)
+}
 
 var versionMark = regexp.MustCompile(`"version":"([^"]*)"`)
 

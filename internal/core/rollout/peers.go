@@ -88,7 +88,9 @@ func (p *Peer) seen() bool {
 // current is seen, for a peer whose hub object has not been edited since.
 func (p *Peer) current() bool { return p.seen() && p.Evidence.digest == p.Digest }
 
-func (p *Peer) targets(cluster string) bool { return p.Binding != nil && p.Binding.Spec.Targets(cluster) }
+func (p *Peer) targets(cluster string) bool {
+	return p.Binding != nil && p.Binding.Spec.Targets(cluster)
+}
 
 // in returns the evidence of a cluster, or nil if there is none of the present revision.
 func (p *Peer) in(cluster string) *partCopy {

@@ -39,7 +39,7 @@ func (l *Links) Restore(staged []Recorded) {
 			workload.CompareKeys(a.Subject.Key, b.Subject.Key))
 	})
 	for _, s := range staged {
-		node := &Node{Copy: s.Subject.copyKey(), Group: s.Policy.GroupOf(s.Subject), Serves: s.Kind.RunsPods() && !s.Kind.RunsOnce()}
+		node := &Node{Copy: s.Subject.copyKey(), Group: s.Policy.GroupOf(s.Subject), Serves: s.Kind.HasPodTemplate() && !s.Kind.RunsOnce()}
 		if !IsConfig(s.Subject.Copies) && s.Policy != nil {
 			node.Uses = sorted(sets.New(followed[s.Subject.Key]...).Insert(s.templateUses()...))
 		}

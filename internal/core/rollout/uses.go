@@ -58,7 +58,7 @@ func configKey(named kinds.Dependency, namespace string) workload.Key {
 
 func (s *Staging) isConfig() bool { return IsConfig(s.in.Workload.Type.GroupKind()) }
 
-func (s *Staging) serves() bool { return s.in.Kind.RunsPods() && !s.in.Desired.Once }
+func (s *Staging) serves() bool { return s.in.Kind.HasPodTemplate() && !s.in.Desired.Once }
 
 // Node returns what the object is to declare to Links, given what it declared before. It is nil when nothing is staged.
 func (s *Staging) Node(before Node) *Node {

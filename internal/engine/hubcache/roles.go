@@ -25,7 +25,7 @@ func roles() []*rbacv1.ClusterRole {
 	editable := func(verbs []string, more ...rbacv1.PolicyRule) []rbacv1.PolicyRule {
 		return append([]rbacv1.PolicyRule{
 			rule(verbs, "policy.karmada.io", "propagationpolicies", "overridepolicies"),
-			rule(verbs, "muster.dev", "rolloutpolicies"),
+			rule(verbs, "muster.dev", "rolloutpolicies", "notificationpolicies"),
 			rule(verbs, "scheduling.kubefed.io", "replicaschedulingpreferences"),
 			rule(verbs, federatedGroup, "federatedconfigmaps", "federatedcronjobs", "federateddaemonsets", "federateddeployments",
 				"federatedhorizontalpodautoscalers", "federatedingresses", "federatedjobs", "federatednetworkpolicies",
@@ -42,7 +42,9 @@ func roles() []*rbacv1.ClusterRole {
 		aggregated("view", editable(read,
 			rule(read, "work.karmada.io", "resourcebindings"),
 			rule(read, federatedGroup, "federatednamespaces", "federatedresourcequotas", "federatedlimitranges"))...),
-		aggregated("edit", editable(write, rule(all, federatedGroup, "federatedsecrets"))...),
+		aggregated("edit", editable(write,
+			rule(all, federatedGroup, "federatedsecrets"),
+			rule([]string{muster.SteerVerb}, "work.karmada.io", "resourcebindings"))...),
 		aggregated("admin",
 			// An approval is an annotation on the binding, whose spec and status only muster can write.
 			rule([]string{"patch", "delete"}, "work.karmada.io", "resourcebindings"),
@@ -55,7 +57,7 @@ func roles() []*rbacv1.ClusterRole {
 			rule(read, "work.karmada.io", "clusterresourcebindings"),
 			rule(read, "config.karmada.io", "resourceinterpretercustomizations"),
 			rule(read, "apps.karmada.io", "workloadrebalancers"),
-			rule(read, "muster.dev", "typerules"),
+			rule(read, "muster.dev", "typerules", "notificationreceivers"),
 			rule(read, CRDs.Group, CRDs.Resource),
 		}},
 		{ObjectMeta: metav1.ObjectMeta{Name: "muster:cluster-proxy"}, Rules: []rbacv1.PolicyRule{

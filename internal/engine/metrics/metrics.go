@@ -23,6 +23,12 @@ var (
 	MemberReady = metrics.NewGaugeVec(&metrics.GaugeOpts{
 		Namespace: namespace, Name: "member_ready", Help: "1 while a member is ready, else 0.",
 	}, []string{"cluster"})
+	CredentialExpiry = metrics.NewGaugeVec(&metrics.GaugeOpts{
+		Namespace: namespace, Name: "member_credential_expiry_timestamp_seconds", Help: "When the hub's token for a member expires, if it does.",
+	}, []string{"cluster"})
+	RenewalFailing = metrics.NewGaugeVec(&metrics.GaugeOpts{
+		Namespace: namespace, Name: "member_credential_renewal_failing", Help: "1 while a member's token cannot be renewed, else 0.",
+	}, []string{"cluster"})
 	QueueDepth = metrics.NewGaugeVec(&metrics.GaugeOpts{
 		Namespace: namespace, Name: "queue_depth", Help: "Workloads that wait for the engine, and writes that wait for members.",
 	}, []string{"queue"})
@@ -58,7 +64,7 @@ var (
 
 func init() {
 	legacyregistry.MustRegister(Workloads, RetainedCopies, MemberReady, QueueDepth, Leader, DeliverySeconds, StatusSeconds, Errors, Suspended, StoreBytes, CertificateExpiry)
-	legacyregistry.MustRegister(Notifications)
+	legacyregistry.MustRegister(Notifications, CredentialExpiry, RenewalFailing)
 	// A counter that starts at its first error shows no increase.
 	Errors.WithLabelValues("hub")
 	Errors.WithLabelValues("member")

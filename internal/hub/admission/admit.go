@@ -104,7 +104,7 @@ func (r Rules) check(ctx context.Context, request Request) (warnings []string, e
 		if !request.unchanged("spec") || !request.unchanged("status") {
 			return nil, errors.New("only muster writes bindings; change the object or its policy instead")
 		}
-		return nil, cmp.Or(checkApproval(ctx, request), checkPrune(ctx, request))
+		return nil, cmp.Or(checkSteering(ctx, request), checkApproval(ctx, request), checkPrune(ctx, request))
 	}
 	check := r.Checks[kind]
 	if check == nil {

@@ -41,6 +41,8 @@ func Checks() map[schema.GroupKind]Check {
 		in(config.GroupVersion, "ResourceInterpreterCustomization"): Typed(checkCustomization),
 		in(muster.GroupVersion, "TypeRule"):                         Typed(checkTypeRule),
 		in(muster.GroupVersion, "RolloutPolicy"):                    Typed(checkRolloutPolicy),
+		in(muster.GroupVersion, "NotificationPolicy"):               Typed(checkNotificationPolicy),
+		in(muster.GroupVersion, "NotificationReceiver"):             Typed(checkNotificationReceiver),
 	}
 }
 

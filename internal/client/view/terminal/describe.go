@@ -115,7 +115,7 @@ func foldedCopies(s *view.Snapshot, w view.Workload, groups [][]view.Copy, style
 		p.row(name)
 		p.counters(counted)
 		p.more(state)
-		if dated(w) {
+		if sinceColumn(s, w).shown {
 			p.more(since)
 		}
 	}

@@ -257,6 +257,27 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              credential:
+                description: Credential describes the hub's credential. It is absent
+                  for an agent, and for a token that is not known to expire.
+                properties:
+                  execPlugin:
+                    description: ExecPlugin names the program that the hub runs for
+                      its tokens.
+                    type: string
+                  expires:
+                    description: Expires is when the present token runs out.
+                    format: date-time
+                    type: string
+                  renewalError:
+                    description: RenewalError says why the last try at that failed.
+                      The present token stays in use.
+                    type: string
+                  renewed:
+                    description: Renewed is true if the hub replaces the token before
+                      then.
+                    type: boolean
+                type: object
               kubernetesVersion:
                 description: KubernetesVersion is the version of the member's API
                   server.

@@ -103,14 +103,22 @@ spec:
                 description: ResourceSelectors narrow the workloads. A federated object
                   is chosen by its own kind or by that of its copies.
                 items:
-                  description: ResourceSelector chooses hub objects of one type.
+                  description: ResourceSelector chooses hub objects of one type, or
+                    of every type.
                   properties:
                     apiVersion:
                       description: APIVersion is the objects' group and version, such
                         as apps/v1.
                       type: string
+                    application:
+                      description: Application chooses the objects of a Helm release,
+                        or of another application that `muster apps` lists. It is
+                        muster's own.
+                      type: string
                     kind:
                       description: Kind is the objects' kind, such as Deployment.
+                        Without it and apiVersion, application or labelSelector choose
+                        among every kind.
                       type: string
                     labelSelector:
                       description: LabelSelector chooses objects by their labels.
@@ -159,15 +167,14 @@ spec:
                       type: object
                       x-kubernetes-map-type: atomic
                     name:
-                      description: Name chooses one object, and outranks labelSelector.
+                      description: Name chooses one object, and outranks application
+                        and labelSelector.
                       type: string
                     namespace:
-                      description: Namespace narrows a cluster-wide policy to one
-                        namespace. A namespaced policy can name only its own.
+                      description: |-
+                        Namespace narrows a cluster-wide policy to one namespace, or to the application of that namespace wherever its objects are.
+                        A namespaced policy can name only its own.
                       type: string
-                  required:
-                  - apiVersion
-                  - kind
                   type: object
                 maxItems: 64
                 type: array

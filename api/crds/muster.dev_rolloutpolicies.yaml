@@ -79,8 +79,10 @@ spec:
                 - message: must be a duration such as 30s, 5m or 1h30m
                   rule: self.matches('^([0-9]+([.][0-9]+)?(ms|s|m|h))+$')
               resourceSelectors:
-                description: ResourceSelectors choose the workloads. A federated object
-                  is chosen by its own kind or by that of its copies.
+                description: |-
+                  ResourceSelectors choose the workloads. A federated object is chosen by its own kind or by that of its copies.
+                  The ConfigMaps and Secrets that a workload uses are staged with it. A selector with `application`, which may be "*",
+                  or without a kind, stages each application that it selects as one.
                 items:
                   description: ResourceSelector chooses hub objects of one type, or
                     of every type.

@@ -110,12 +110,15 @@ spec:
                         type: integer
                       purgeMode:
                         default: Gracefully
-                        description: 'PurgeMode says when the old copy goes: Directly,
-                          Gracefully once its replacement is available, or Never.'
+                        description: |-
+                          PurgeMode says when the old copy goes: Directly, Gracefully once its replacement is available, or Never.
+                          Immediately and Graciously are older names of the first two.
                         enum:
                         - Directly
                         - Gracefully
                         - Never
+                        - Immediately
+                        - Graciously
                         type: string
                       statePreservation:
                         description: 'StatePreservation is refused: muster carries

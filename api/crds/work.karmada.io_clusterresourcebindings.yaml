@@ -176,10 +176,20 @@ spec:
               divided:
                 description: Divided is true when the targets share the replicas.
                 type: boolean
+              drainedFrom:
+                description: DrainedFrom names the clusters that `muster drain` has
+                  asked the workload to leave.
+                items:
+                  type: string
+                type: array
               failedOver:
                 description: FailedOver is true once failover has moved replicas.
                   They then stay until the rules change or a rebalancer asks.
                 type: boolean
+              failover:
+                description: Failover is the one that goes with Placement.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               failoverPause:
                 description: FailoverPause is set when most members went silent at
                   once, which puts the hub's own network in doubt.
@@ -206,7 +216,7 @@ spec:
                       type: string
                     gracePeriodSeconds:
                       description: GracePeriodSeconds is the longest that the replicas
-                        are kept.
+                        are kept. A drain has no limit.
                       format: int32
                       type: integer
                     producer:
@@ -217,7 +227,7 @@ spec:
                         is left behind.
                       type: string
                     reason:
-                      description: Reason is Moved, TaintUntolerated, ClusterNotReady
+                      description: Reason is Moved, Drained, TaintUntolerated, ClusterNotReady
                         or ApplicationFailure.
                       type: string
                     replicas:
@@ -242,6 +252,11 @@ spec:
                 items:
                   type: string
                 type: array
+              placement:
+                description: Placement is the one in force, for a policy that is Lazy
+                  or has failover. It stays so while a change is deferred.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               placementDigest:
                 description: PlacementDigest identifies the rules that the targets
                   were chosen by.
@@ -394,6 +409,16 @@ spec:
                 description: Rollout is the progress of a workload that a RolloutPolicy
                   selects.
                 properties:
+                  application:
+                    description: Application names the one that the policy stages
+                      as one, if this is a part of it.
+                    type: string
+                  carried:
+                    description: Carried names the clusters that had an unfinished
+                      revision when this one began. Their pods may predate its configuration.
+                    items:
+                      type: string
+                    type: array
                   failure:
                     description: Failure says why it is Halted or RolledBack.
                     properties:
@@ -403,7 +428,7 @@ spec:
                         type: string
                       reason:
                         description: Reason is the copy's own, ProgressDeadlineExceeded,
-                          or Undone.
+                          ConfigKeyRemoved, or Undone.
                         type: string
                       stage:
                         description: Stage and Cluster are empty for a revision that
@@ -412,6 +437,31 @@ spec:
                     required:
                     - reason
                     type: object
+                  follows:
+                    description: |-
+                      Follows names the leads whose gates this object takes, 16 at most: the workloads that use it, or the part that leads
+                      its application. It has no clocks of its own, and requests go to their bindings.
+                    items:
+                      description: PartReference names a hub object that is staged
+                        together with others.
+                      properties:
+                        group:
+                          type: string
+                        kind:
+                          type: string
+                        name:
+                          type: string
+                        namespace:
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      type: object
+                    type: array
+                  gathering:
+                    description: Gathering is true while no gate opens because more
+                      parts of the revision may be reaching the hub.
+                    type: boolean
                   generation:
                     description: Generation is that of the hub object when the revision
                       began.
@@ -433,7 +483,7 @@ spec:
                               type: string
                             reason:
                               description: Reason is the copy's own, ProgressDeadlineExceeded,
-                                or Undone.
+                                ConfigKeyRemoved, or Undone.
                               type: string
                             stage:
                               description: Stage and Cluster are empty for a revision
@@ -447,6 +497,40 @@ spec:
                             revision began.
                           format: int64
                           type: integer
+                        parts:
+                          description: Parts are the other objects that the revision
+                            changes.
+                          items:
+                            description: Part is a revision of another object, which
+                              goes through the gates of the revision that lists it.
+                            properties:
+                              group:
+                                type: string
+                              kind:
+                                type: string
+                              name:
+                                type: string
+                              namespace:
+                                type: string
+                              retry:
+                                description: Retry asks an object whose revision has
+                                  failed to begin it again.
+                                type: boolean
+                              revision:
+                                description: Revision and StartedAt are those in the
+                                  object's own binding.
+                                format: int64
+                                type: integer
+                              startedAt:
+                                format: date-time
+                                type: string
+                            required:
+                            - kind
+                            - name
+                            - revision
+                            - startedAt
+                            type: object
+                          type: array
                         phase:
                           description: Phase is Progressing, Complete, Halted, RolledBack
                             or Superseded.
@@ -482,6 +566,39 @@ spec:
                       clusters hold. Without one they are left as they are.
                     format: int64
                     type: integer
+                  parts:
+                    description: Parts are the other objects that the revision changes.
+                    items:
+                      description: Part is a revision of another object, which goes
+                        through the gates of the revision that lists it.
+                      properties:
+                        group:
+                          type: string
+                        kind:
+                          type: string
+                        name:
+                          type: string
+                        namespace:
+                          type: string
+                        retry:
+                          description: Retry asks an object whose revision has failed
+                            to begin it again.
+                          type: boolean
+                        revision:
+                          description: Revision and StartedAt are those in the object's
+                            own binding.
+                          format: int64
+                          type: integer
+                        startedAt:
+                          format: date-time
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      - revision
+                      - startedAt
+                      type: object
+                    type: array
                   paused:
                     description: Paused is true while no further cluster is to be
                       updated.
@@ -574,6 +691,10 @@ spec:
                       - name
                       type: object
                     type: array
+                  waitingFor:
+                    description: WaitingFor names another object that holds the revision
+                      up.
+                    type: string
                 required:
                 - phase
                 - revision

@@ -29,3 +29,11 @@ func DrainedFrom(annotations map[string]string) []string {
 
 // ClusterSelectorAnnotation on a hub namespace is a label selector for the only members that its objects may go to.
 const ClusterSelectorAnnotation = "muster.dev/cluster-selector"
+
+// The annotations on a member's Secret by which the hub renews its token.
+const (
+	// TokenLifetimeAnnotation is the life to ask for, as a duration. Without it, or with zero, the token is never renewed.
+	TokenLifetimeAnnotation = "muster.dev/token-lifetime" //nolint:gosec // a name
+	// RenewAfterAnnotation is when, in RFC 3339. Without it the token is renewed at once.
+	RenewAfterAnnotation = "muster.dev/renew-after"
+)

@@ -21,6 +21,8 @@ var Clusters = GroupVersion.WithResource("clusters")
 const (
 	TokenKey    = "token"
 	CABundleKey = "caBundle"
+	// ExecKey holds, in place of a token, the exec section of a kubeconfig's user as JSON.
+	ExecKey = "exec"
 )
 
 // The NoSchedule taints of a member that is not ready.
@@ -131,6 +133,20 @@ type Facts struct {
 	Undiscovered []string `json:"undiscovered,omitempty"`
 	// Unclaimed lists copies that carry this hub's identity and that no binding names. muster leaves them alone.
 	Unclaimed *Unclaimed `json:"unclaimed,omitempty"`
+	// Credential describes the hub's credential. It is absent for an agent, and for a token that is not known to expire.
+	Credential *Credential `json:"credential,omitempty"`
+}
+
+// Credential says how long the hub's access to a member lasts.
+type Credential struct {
+	// Expires is when the present token runs out.
+	Expires *metav1.Time `json:"expires,omitempty"`
+	// Renewed is true if the hub replaces the token before then.
+	Renewed bool `json:"renewed,omitempty"`
+	// RenewalError says why the last try at that failed. The present token stays in use.
+	RenewalError string `json:"renewalError,omitempty"`
+	// ExecPlugin names the program that the hub runs for its tokens.
+	ExecPlugin string `json:"execPlugin,omitempty"`
 }
 
 // APIEnablement lists the resources of one API group and version.

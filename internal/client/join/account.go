@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -15,6 +16,7 @@ import (
 	rbacv1apply "k8s.io/client-go/applyconfigurations/rbac/v1"
 
 	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/kube/token"
 )
 
 const (
@@ -30,36 +32,75 @@ type account struct {
 	name   string
 }
 
-// create makes the account if it is not there, and returns its token.
-func (a account) create(ctx context.Context) ([]byte, error) {
+// create makes the account if it is not there.
+func (a account) create(ctx context.Context) (token.Object, error) {
 	if err := a.member.ensureNamespace(ctx, muster.SystemNamespace, nil); err != nil {
+		return token.Object{}, err
+	}
+	wanted := corev1apply.ServiceAccount(a.name, muster.SystemNamespace).WithAutomountServiceAccountToken(false)
+	made, err := a.member.CoreV1().ServiceAccounts(muster.SystemNamespace).Apply(ctx, wanted, applying)
+	if err != nil {
+		return token.Object{}, err
+	}
+	return token.Object{Name: made.Name, UID: made.UID}, nil
+}
+
+// ensureSecret makes the Secret whose deletion revokes the account's tokens. One of another type is replaced, which does so.
+func (a account) ensureSecret(ctx context.Context, kind corev1.SecretType) (*corev1.Secret, error) {
+	secrets := a.member.CoreV1().Secrets(muster.SystemNamespace)
+	stored, err := secrets.Get(ctx, a.name, metav1.GetOptions{})
+	if err == nil && stored.Type != kind {
+		err = secrets.Delete(ctx, a.name, metav1.DeleteOptions{}) //nolint:forbidigo // the hub's own account, and no copy
+	}
+	if ignore(err, apierrors.IsNotFound) != nil {
 		return nil, err
 	}
-	serviceAccount := corev1apply.ServiceAccount(a.name, muster.SystemNamespace).WithAutomountServiceAccountToken(false)
-	if _, err := a.member.CoreV1().ServiceAccounts(muster.SystemNamespace).Apply(ctx, serviceAccount, applying); err != nil {
-		return nil, err
-	}
-	request := corev1apply.Secret(a.name, muster.SystemNamespace).
-		WithType(corev1.SecretTypeServiceAccountToken).
-		WithAnnotations(map[string]string{corev1.ServiceAccountNameKey: a.name})
+	wanted := corev1apply.Secret(a.name, muster.SystemNamespace).WithType(kind).WithAnnotations(map[string]string{corev1.ServiceAccountNameKey: a.name})
+	return secrets.Apply(ctx, wanted, applying)
+}
+
+// lastingToken returns one that never expires.
+func (a account) lastingToken(ctx context.Context) (string, error) {
 	// Each round applies, because the member deletes a Secret that was issued to an earlier account of this name.
 	for deadline := time.Now().Add(tokenTimeout); time.Now().Before(deadline); time.Sleep(tokenInterval) {
-		secret, err := a.member.CoreV1().Secrets(muster.SystemNamespace).Apply(ctx, request, applying)
+		secret, err := a.ensureSecret(ctx, corev1.SecretTypeServiceAccountToken)
 		if err != nil {
-			return nil, err
+			return "", err
 		}
-		if token := secret.Data[corev1.ServiceAccountTokenKey]; len(token) > 0 {
-			return token, nil
+		if issued := secret.Data[corev1.ServiceAccountTokenKey]; len(issued) > 0 {
+			return string(issued), nil
 		}
 	}
-	return nil, errors.New("no token was issued: is the member's kube-controller-manager running, with its token controller?")
+	return "", errors.New("no token was issued: is the member's kube-controller-manager running, with its token controller?")
+}
+
+// renewalRole names the Role and the RoleBinding that let an account with few rights ask for its own next token.
+func (a account) renewalRole() string {
+	return "token-renewal-" + strings.TrimPrefix(a.name, "muster-")
+}
+
+func (a account) allowRenewal(ctx context.Context) error {
+	rbac, name := a.member.RbacV1(), a.renewalRole()
+	role := rbacv1apply.Role(name, muster.SystemNamespace).WithRules(
+		rbacv1apply.PolicyRule().WithVerbs("create").WithAPIGroups("").WithResources("serviceaccounts/token").WithResourceNames(a.name))
+	if _, err := rbac.Roles(muster.SystemNamespace).Apply(ctx, role, applying); err != nil {
+		return err
+	}
+	binding := rbacv1apply.RoleBinding(name, muster.SystemNamespace).WithSubjects(a.subject()).
+		WithRoleRef(rbacv1apply.RoleRef().WithAPIGroup(rbacv1.GroupName).WithKind("Role").WithName(name))
+	_, err := rbac.RoleBindings(muster.SystemNamespace).Apply(ctx, binding, applying)
+	return err
+}
+
+func (a account) subject() *rbacv1apply.SubjectApplyConfiguration {
+	return rbacv1apply.Subject().WithKind(rbacv1.ServiceAccountKind).WithNamespace(muster.SystemNamespace).WithName(a.name)
 }
 
 // grant gives the account every right in the namespaces, or in the whole cluster if there are none, and takes away the rest.
 func (a account) grant(ctx context.Context, namespaces []string) error {
 	rbac := a.member.RbacV1()
 	role := rbacv1apply.RoleRef().WithAPIGroup(rbacv1.GroupName).WithKind("ClusterRole").WithName("cluster-admin")
-	subject := rbacv1apply.Subject().WithKind(rbacv1.ServiceAccountKind).WithNamespace(muster.SystemNamespace).WithName(a.name)
+	subject := a.subject()
 	for _, namespace := range namespaces {
 		binding := rbacv1apply.RoleBinding(a.name, namespace).WithRoleRef(role).WithSubjects(subject)
 		if _, err := rbac.RoleBindings(namespace).Apply(ctx, binding, applying); err != nil {
@@ -70,7 +111,7 @@ func (a account) grant(ctx context.Context, namespaces []string) error {
 	if len(namespaces) == 0 {
 		_, err = rbac.ClusterRoleBindings().Apply(ctx, rbacv1apply.ClusterRoleBinding(a.name).WithRoleRef(role).WithSubjects(subject), applying)
 	} else {
-		err = a.revokeClusterWide(ctx)
+		err = errors.Join(a.allowRenewal(ctx), a.revokeClusterWide(ctx))
 	}
 	if err != nil {
 		return err
@@ -103,10 +144,14 @@ func (a account) revokeOutside(ctx context.Context, namespaces []string) error {
 
 // remove deletes the account with its rights and its token, and reports whether it was there. Namespaces stay.
 func (a account) remove(ctx context.Context) (bool, error) {
-	core := a.member.CoreV1()
+	core, rbac := a.member.CoreV1(), a.member.RbacV1()
 	err := errors.Join(
 		a.revokeClusterWide(ctx),
 		a.revokeOutside(ctx, nil),
+		//nolint:forbidigo // the hub's own account, and no copy
+		ignore(rbac.RoleBindings(muster.SystemNamespace).Delete(ctx, a.renewalRole(), metav1.DeleteOptions{}), apierrors.IsNotFound),
+		//nolint:forbidigo // the hub's own account, and no copy
+		ignore(rbac.Roles(muster.SystemNamespace).Delete(ctx, a.renewalRole(), metav1.DeleteOptions{}), apierrors.IsNotFound),
 		//nolint:forbidigo // the hub's own account, and no copy
 		ignore(core.Secrets(muster.SystemNamespace).Delete(ctx, a.name, metav1.DeleteOptions{}), apierrors.IsNotFound),
 	)

@@ -15,12 +15,13 @@ import (
 	metav1validation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/ptr"
 
 	"muster.dev/muster/api/karmada/cluster"
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/client/view"
+	"muster.dev/muster/internal/kube/token"
 )
 
 // Options describe a member. When it has joined before, labels, place and namespaces that are left out stay as they are.
@@ -36,6 +37,13 @@ type Options struct {
 	Zones            []string
 	// Namespaces limits the hub's rights in the member. An empty list that is not nil lifts an earlier limit.
 	Namespaces []string
+
+	// TokenLifetime is that of the hub's tokens; zero gives it one that never expires. Nil keeps an earlier choice, or takes the default.
+	TokenLifetime *time.Duration
+	// UseExecPlugin has the hub run the exec plugin in Member, in place of a service account.
+	UseExecPlugin bool
+	// CABundle, unless nil, is what the hub trusts in place of Member's certificate authority.
+	CABundle []byte
 
 	// Wait is how long the member has to turn Ready. Zero does not wait.
 	Wait     time.Duration
@@ -74,6 +82,14 @@ func (o *Options) validate() error {
 	if endpoint, err := url.Parse(o.endpoint()); err != nil || endpoint.Scheme != "https" || endpoint.Host == "" {
 		return fmt.Errorf("the hub cannot reach a member at %q: give --endpoint as https://HOST[:PORT]", o.endpoint())
 	}
+	switch lifetime := ptr.Deref(o.TokenLifetime, 0); {
+	case lifetime != 0 && lifetime < token.ShortestLifetime:
+		return fmt.Errorf("--token-lifetime is %s, and Kubernetes issues no token for less than %s", lifetime, token.ShortestLifetime)
+	case o.UseExecPlugin && o.Member.ExecProvider == nil:
+		return errors.New("--use-exec-plugin needs a kubeconfig whose user has an exec section")
+	case o.UseExecPlugin && o.TokenLifetime != nil:
+		return errors.New("--use-exec-plugin and --token-lifetime exclude each other: the plugin chooses the life of its tokens")
+	}
 	return validateMember(o.Name, o.Namespaces, o.Labels)
 }
 
@@ -98,7 +114,8 @@ type joining struct {
 	hub      *server
 	account  account
 	rejoined bool
-	token    []byte
+	// identity is that of the service account.
+	identity token.Object
 }
 
 // admit makes every refusal that can be made before anything is written.
@@ -129,12 +146,15 @@ func (j *joining) admit(ctx context.Context) error {
 }
 
 func (j *joining) createAccount(ctx context.Context) (err error) {
+	if j.UseExecPlugin {
+		return nil
+	}
 	rights := "the whole cluster"
 	if len(j.Namespaces) > 0 {
 		rights = "the namespaces " + strings.Join(j.Namespaces, ", ")
 	}
 	j.Progress.say("setting up service account %s/%s in the member, with rights in %s", muster.SystemNamespace, j.account.name, rights)
-	if j.token, err = j.account.create(ctx); err != nil {
+	if j.identity, err = j.account.create(ctx); err != nil {
 		return fmt.Errorf("create the service account in the member: %w", err)
 	}
 	for _, name := range j.Namespaces {
@@ -149,25 +169,6 @@ func (j *joining) createAccount(ctx context.Context) (err error) {
 	}
 	if err := j.account.grant(ctx, j.Namespaces); err != nil {
 		return fmt.Errorf("grant the service account its rights in the member: %w", err)
-	}
-	return nil
-}
-
-func (j *joining) storeCredential(ctx context.Context) error {
-	trust := &rest.Config{TLSClientConfig: rest.TLSClientConfig{CAFile: j.Member.CAFile, CAData: j.Member.CAData}}
-	if err := rest.LoadTLSFiles(trust); err != nil {
-		return fmt.Errorf("read the member's certificate authority: %w", err)
-	}
-	data := map[string][]byte{cluster.TokenKey: j.token}
-	if len(trust.CAData) > 0 {
-		data[cluster.CABundleKey] = trust.CAData
-	}
-	if err := j.hub.ensureNamespace(ctx, muster.SystemNamespace, nil); err != nil {
-		return fmt.Errorf("on the hub: %w", err)
-	}
-	secret := corev1apply.Secret(j.account.name, muster.SystemNamespace).WithData(data)
-	if _, err := j.hub.CoreV1().Secrets(muster.SystemNamespace).Apply(ctx, secret, applying); err != nil {
-		return fmt.Errorf("store the token on the hub: %w", err)
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ func (j *joining) register(ctx context.Context) error {
 		ID:                          j.account.member.id,
 		APIEndpoint:                 j.endpoint(),
 		SecretRef:                   &cluster.SecretReference{Namespace: muster.SystemNamespace, Name: j.account.name},
-		InsecureSkipTLSVerification: j.Member.Insecure,
+		InsecureSkipTLSVerification: j.Member.Insecure && len(j.CABundle) == 0,
 		ProxyURL:                    proxy,
 		Provider:                    j.Provider,
 		Region:                      j.Region,

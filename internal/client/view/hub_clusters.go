@@ -76,7 +76,7 @@ func digestCluster(raw json.RawMessage) (*Cluster, error) {
 	member := &Cluster{
 		Name: object.Name, Kind: object.Kind, Created: object.CreationTimestamp, Labels: object.Labels,
 		Ready: metav1.ConditionUnknown, Reason: ReasonPending, Message: "the engine has not tried it yet",
-		LastSeen: status.LastSeen, Version: status.KubernetesVersion, Unclaimed: status.Unclaimed,
+		LastSeen: status.LastSeen, Version: status.KubernetesVersion, Unclaimed: status.Unclaimed, Credential: status.Credential,
 		serves: status.APIEnablements, undiscovered: status.Undiscovered,
 		Endpoint: spec.APIEndpoint, Mode: cmp.Or(spec.SyncMode, cluster.Push), Provider: spec.Provider, Region: spec.Region, Zones: spec.Zones,
 		Namespaces: strings.Fields(strings.ReplaceAll(object.Annotations[muster.NamespacesAnnotation], ",", " ")),

@@ -116,7 +116,7 @@ type scope struct {
 	resource                  schema.GroupVersionResource
 	namespace, fields, labels string
 	metadataOnly              bool
-	listFields string
+	listFields                string
 }
 
 func scopeOf(mapping *meta.RESTMapping, query Query) scope {

@@ -246,6 +246,8 @@ type Cluster struct {
 	Evacuating bool               `json:"evacuating,omitempty"`
 	Unclaimed  *cluster.Unclaimed `json:"unclaimed,omitempty"`
 
+	// Credential is nil for an agent, and for a token that is not known to expire.
+	Credential *cluster.Credential `json:"credential,omitempty"`
 	// Cordon is empty while the member takes workloads.
 	Cordon muster.Cordon `json:"cordon,omitempty"`
 

@@ -116,6 +116,7 @@ func (s *survey) look(b *work.ResourceBinding) {
 var memberReasons = []string{
 	workload.ReasonConnecting, "NoAnswer", "ConnectionRefused", "Unreachable", "ServerUnhealthy", "CertificateInvalid", "Unauthorized",
 	"Forbidden", "EndpointInvalid", "SecretMissing", "SecretInvalid", "PullUnsupported", "WatchFailed", "DiscoveryFailed", "PodsUnreadable",
+	"ExecPluginFailed", "ExecPluginNotAllowed",
 }
 
 func (s *survey) isSilent(entry *work.ClusterStatus) bool {

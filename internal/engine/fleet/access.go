@@ -20,12 +20,16 @@ import (
 	"muster.dev/muster/internal/engine/member"
 	"muster.dev/muster/internal/kube"
 	"muster.dev/muster/internal/kube/mirror"
+	"muster.dev/muster/internal/kube/token"
 )
 
 // credential is all that is kept of a Secret.
 type credential struct {
 	Token    string
 	CABundle []byte
+	// Exec is the JSON of an exec plugin, which takes the place of the token.
+	Exec    string
+	Renewal token.Schedule
 }
 
 func digestCredential(answer json.RawMessage) (*credential, error) {
@@ -33,7 +37,10 @@ func digestCredential(answer json.RawMessage) (*credential, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &credential{strings.TrimSpace(string(secret.Data[cluster.TokenKey])), secret.Data[cluster.CABundleKey]}, nil
+	return &credential{
+		Token: strings.TrimSpace(string(secret.Data[cluster.TokenKey])), CABundle: secret.Data[cluster.CABundleKey],
+		Exec: string(secret.Data[cluster.ExecKey]), Renewal: token.ScheduleOf(secret),
+	}, nil
 }
 
 // route is everything that a connection depends on. A member is reconnected when it changes.
@@ -83,23 +90,34 @@ func (f *Fleet) routeOf(ctx context.Context, r *Registration) (route, bool) {
 	return to, synced
 }
 
+// Means are what a process has for reaching members, besides their Secrets.
+type Means struct {
+	// Agents is nil where there is no way to a Pull member.
+	Agents  AgentDialer
+	Plugins ExecPlugins
+}
+
+func isBearerToken(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(c rune) bool { return c <= ' ' || c > '~' })
+}
+
 // access turns a route into a client's configuration, or says what is wrong with it.
-func (r route) access(agents AgentDialer) member.Access {
+func (r route) access(means Means) member.Access {
 	problem := func(reason, format string, args ...any) member.Access {
 		return member.Access{Problem: &workload.Silence{Reason: reason, Message: fmt.Sprintf(format, args...)}}
 	}
 	switch {
-	case r.Agent != nil && agents == nil:
+	case r.Agent != nil && means.Agents == nil:
 		return problem("PullUnsupported", "it is a Pull member, which only `muster serve` can reach")
 	case r.Agent != nil:
-		return member.Access{Config: agents.config(r.Agent), Namespaces: r.namespaces()}
+		return member.Access{Config: means.Agents.config(r.Agent), Namespaces: r.namespaces()}
 	case r.Address == "":
 		return problem("EndpointInvalid", "it has no apiEndpoint")
 	case r.Secret.Name == "":
 		return problem("SecretMissing", "it has no secretRef")
 	case r.Credential == nil:
 		return problem("SecretMissing", "its Secret %s does not exist", r.Secret)
-	case r.Credential.Token == "" || strings.ContainsFunc(r.Credential.Token, func(c rune) bool { return c <= ' ' || c > '~' }):
+	case r.Credential.Exec == "" && !isBearerToken(r.Credential.Token):
 		return problem("SecretInvalid", "its Secret %s needs the key %q, with a bearer token on one line", r.Secret, cluster.TokenKey)
 	}
 
@@ -122,6 +140,14 @@ func (r route) access(agents AgentDialer) member.Access {
 		}
 		config.Proxy = http.ProxyURL(proxy)
 		config.Wrap(r.addProxyHeader)
+	}
+	if r.Credential.Exec != "" {
+		plugin, refusal := means.Plugins.prepare(r.Secret, r.Credential.Exec, config)
+		if refusal != nil {
+			return member.Access{Problem: refusal}
+		}
+		config.BearerToken = ""
+		config.Wrap(plugin.authenticate)
 	}
 	return member.Access{Config: config, Namespaces: r.namespaces()}
 }

@@ -19,7 +19,7 @@ type Agent struct {
 }
 
 // UseAgents gives the fleet its way to Pull members. It must come before Run.
-func (f *Fleet) UseAgents(dial AgentDialer) { f.agents = dial }
+func (f *Fleet) UseAgents(dial AgentDialer) { f.means.Agents = dial }
 
 // config speaks plain HTTP with no credential: the tunnel is encrypted, and the agent adds its own.
 func (dial AgentDialer) config(to *Agent) *rest.Config {

@@ -61,7 +61,7 @@ type Fleet struct {
 	hub     hubcache.Clients
 	options member.Options
 	changed func(old, now *Member)
-	agents  AgentDialer
+	means   Means
 	queue   workqueue.TypedRateLimitingInterface[string]
 
 	snapshot      atomic.Pointer[Snapshot]
@@ -69,7 +69,7 @@ type Fleet struct {
 
 	mu            sync.Mutex
 	registrations map[string]map[string]*Registration // by name, then kind
-	routes        map[*member.Member]route
+	connections   map[*member.Member]*connection
 	secrets       map[string]*mirror.Mirror[credential]
 }
 
@@ -79,7 +79,7 @@ func New(clients hubcache.Clients, options member.Options, changed func(old, now
 		hub: clients, options: options, changed: changed,
 		queue:         workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[string](20*time.Millisecond, 10*time.Second)),
 		registrations: map[string]map[string]*Registration{},
-		routes:        map[*member.Member]route{},
+		connections:   map[*member.Member]*connection{},
 		secrets:       map[string]*mirror.Mirror[credential]{},
 	}
 	f.snapshot.Store(&Snapshot{})
@@ -137,7 +137,7 @@ func (f *Fleet) Refresh(name string) {
 		f.snapshot.Store(before.with(name, now))
 	}
 	if old != nil && now == nil {
-		delete(f.routes, old.Link)
+		delete(f.connections, old.Link)
 		go old.Link.Close()
 	}
 	f.mu.Unlock()

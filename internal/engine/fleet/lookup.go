@@ -48,9 +48,9 @@ func (r *Registration) Route(ctx context.Context, clients hubcache.Clients) (Rou
 	return Route{to}, nil
 }
 
-// Config returns the hub's own way to the member. Without agents, there is none to a Pull member.
-func (r Route) Config(agents AgentDialer) (*rest.Config, error) {
-	access := r.to.access(agents)
+// Config returns the hub's own way to the member.
+func (r Route) Config(means Means) (*rest.Config, error) {
+	access := r.to.access(means)
 	if access.Problem != nil {
 		return nil, errors.New(access.Problem.Message)
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -52,17 +51,23 @@ func (f *Fleet) Run(ctx context.Context) {
 func (f *Fleet) reconcile(ctx context.Context, name string) error {
 	m := f.Snapshot().Member(name)
 	if m == nil {
-		metrics.MemberReady.Delete(map[string]string{"cluster": name})
+		labels := map[string]string{"cluster": name}
+		metrics.MemberReady.Delete(labels)
+		metrics.CredentialExpiry.Delete(labels)
+		metrics.RenewalFailing.Delete(labels)
 		return nil
 	}
 	f.queue.AddAfter(name, max(unclaimedPeriod, time.Duration(m.Link.Copies())*unclaimedPerCopy))
 	m.Link.WantCapacity(f.wantsCapacity.Load())
 	errs := f.reportClashes(ctx, name)
-	if f.connect(ctx, m) || m.Status.Trying || m.Status != m.Link.Status() {
+	current := f.connect(ctx, m)
+	if current == nil || m.Status.Trying || m.Status != m.Link.Status() {
 		return errs // the member's news will bring it here again
 	}
 
-	status := statusOf(m)
+	f.renewIfDue(ctx, m, current)
+	status := statusOf(m, current.describe(m.holder.Stored.Credential))
+	exportCredential(name, status.Credential)
 	if m.Status.Capacity == nil && f.wantsCapacity.Load() {
 		status.Nodes, status.Resources = m.holder.Stored.Nodes, m.holder.Stored.Resources
 	}
@@ -78,23 +83,6 @@ func (f *Fleet) reconcile(ctx context.Context, name string) error {
 	}
 	metrics.MemberReady.WithLabelValues(name).Set(map[bool]float64{true: 1}[m.Status.Ready])
 	return errs
-}
-
-// connect reports true when it has given the member a new route, or is yet to learn it.
-func (f *Fleet) connect(ctx context.Context, m *Member) bool {
-	to, known := f.routeOf(ctx, m.holder)
-	f.mu.Lock()
-	current, connected := f.routes[m.Link]
-	registered := f.Snapshot().Member(m.Name)
-	reroute := known && registered != nil && registered.Link == m.Link && (!connected || !reflect.DeepEqual(current, to))
-	if reroute {
-		f.routes[m.Link] = to
-	}
-	f.mu.Unlock()
-	if reroute {
-		m.Link.Connect(ctx, to.access(f.agents))
-	}
-	return reroute || !known
 }
 
 func (f *Fleet) reportClashes(ctx context.Context, name string) error {
@@ -115,13 +103,14 @@ func (f *Fleet) reportClashes(ctx context.Context, name string) error {
 }
 
 // statusOf is a member's status. What a silent member cannot say stays as it was stored.
-func statusOf(m *Member) MemberStatus {
+func statusOf(m *Member, credential *cluster.Credential) MemberStatus {
 	stored := m.holder.Stored
 	status := MemberStatus{Facts: stored.Facts}
-	status.LastSeen = nil
+	status.LastSeen, status.Credential = nil, credential
 	if silence := m.Status.Silence; silence == nil {
 		status.Ready = readyCondition(stored.Ready, true, "ClusterReady", "it answers, and accepts the hub's credential")
 	} else {
+		silence = explainExpiry(m.Name, silence, credential)
 		status.Ready = readyCondition(stored.Ready, false, silence.Reason, silence.Message)
 		if !m.LastSeen.IsZero() {
 			status.LastSeen = &metav1.Time{Time: m.LastSeen}

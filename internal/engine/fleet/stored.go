@@ -17,5 +17,5 @@ func (m *Member) Config(ctx context.Context, clients hubcache.Clients) (*rest.Co
 	if err != nil {
 		return nil, err
 	}
-	return route.Config(nil)
+	return route.Config(Means{})
 }

@@ -123,6 +123,11 @@ func (s *session) probe(timeout time.Duration) (heardAt time.Time, err error) {
 	return heardAt, nil
 }
 
+// CredentialError says that no request was sent, for want of a credential.
+type CredentialError struct{ Reason, Message string }
+
+func (e CredentialError) Error() string { return e.Message }
+
 // explain names the cause of a failed request, and what to do about it.
 func explain(err error) workload.Silence {
 	var (
@@ -130,6 +135,7 @@ func explain(err error) workload.Silence {
 		certificate *tls.CertificateVerificationError
 		network     net.Error
 		status      apierrors.APIStatus
+		credential  CredentialError
 	)
 	if errors.As(err, &request) {
 		err = request.Err
@@ -138,8 +144,10 @@ func explain(err error) workload.Silence {
 		return workload.Silence{Reason: reason, Message: fmt.Sprintf(format, text.Excerpt(err.Error()))}
 	}
 	switch {
+	case errors.As(err, &credential):
+		return workload.Silence{Reason: credential.Reason, Message: credential.Message}
 	case errors.As(err, &certificate):
-		return because("CertificateInvalid", "its certificate is not trusted (%s); check caBundle and apiEndpoint")
+		return because("CertificateInvalid", "its certificate is not trusted (%s); check apiEndpoint, or give its CA with `muster trust`")
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return because("ConnectionRefused", "it refuses connections (%s); check that it runs, and apiEndpoint")
 	case apierrors.IsUnauthorized(err):

@@ -28,8 +28,8 @@ type link struct {
 	tunnelled http.RoundTripper
 }
 
-func newLink(member string, route fleet.Route, agents fleet.AgentDialer) (*link, error) {
-	config, err := route.Config(agents)
+func newLink(member string, route fleet.Route, means fleet.Means) (*link, error) {
+	config, err := route.Config(means)
 	if err != nil {
 		return nil, err
 	}

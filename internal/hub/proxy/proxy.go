@@ -40,6 +40,8 @@ type Proxy struct {
 	Streams int
 	// Lookups find a member, one for each dialect.
 	Lookups []fleet.Lookup
+	// ExecPlugins are those of the engine.
+	ExecPlugins fleet.ExecPlugins
 
 	hub               atomic.Pointer[hub]
 	streams, requests counter
@@ -151,7 +153,7 @@ func (p *Proxy) exchangeWith(ctx context.Context, hub *hub, member, namespace st
 	l, ok := known.(*link)
 	if !ok || !reflect.DeepEqual(l.route, route) {
 		p.forget(member)
-		if l, err = newLink(member, route, hub.agents); err != nil {
+		if l, err = newLink(member, route, fleet.Means{Agents: hub.agents, Plugins: p.ExecPlugins}); err != nil {
 			return exchange{}, unreachable(member, err)
 		}
 		p.links.Store(member, l)

@@ -8,7 +8,9 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/duration"
 
+	"muster.dev/muster/api/karmada/cluster"
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/client/view"
 )
@@ -26,11 +28,11 @@ func Clusters(s *view.Snapshot, style Style) string {
 	}
 	p := &page{Style: style}
 	p.row("NAME", "READY", "VERSION", "MODE", "AGE")
-	p.wide("KIND", "ENDPOINT", "PROVIDER", "REGION", "ZONES", "NAMESPACES", "LABELS")
+	p.wide("KIND", "ENDPOINT", "CREDENTIAL", "PROVIDER", "REGION", "ZONES", "NAMESPACES", "LABELS")
 	p.more("REASON")
 	for _, c := range s.Clusters {
 		p.row(c.Name, tinted{string(c.Ready), readyTints[c.Ready]}, c.Version, c.Mode, age(s, c.Created.Time))
-		p.wide(c.Kind, c.Endpoint, c.Provider, c.Region, strings.Join(c.Zones, ","), strings.Join(c.Namespaces, ","), labels.Set(c.Labels))
+		p.wide(c.Kind, c.Endpoint, credential(s, &c), c.Provider, c.Region, strings.Join(c.Zones, ","), strings.Join(c.Namespaces, ","), labels.Set(c.Labels))
 		var reasons []string
 		if c.Ready != metav1.ConditionTrue {
 			reasons = append(reasons, c.Reason)
@@ -47,6 +49,10 @@ func Clusters(s *view.Snapshot, style Style) string {
 		if c.Cordon != "" {
 			reasons = append(reasons, strings.ToLower(string(c.Cordon)))
 		}
+		if token := c.Credential; token != nil && token.RenewalError != "" && c.Ready == metav1.ConditionTrue {
+			reasons = append(reasons, "token "+credential(s, &c))
+			p.note("%s: its token cannot be renewed: %s; `muster join %[1]s` with its kubeconfig mends that", c.Name, token.RenewalError)
+		}
 		p.more(strings.Join(reasons, ", "))
 		if c.Unclaimed != nil && c.Unclaimed.Count > 0 {
 			p.note("%s: left alone, since no binding names them: %s", c.Name, p.some(c.Unclaimed.Examples, int(c.Unclaimed.Count)))
@@ -54,6 +60,20 @@ func Clusters(s *view.Snapshot, style Style) string {
 	}
 	p.shortenNotes()
 	return p.String()
+}
+
+func credential(s *view.Snapshot, c *view.Cluster) string {
+	switch token := c.Credential; {
+	case token == nil && c.Mode == cluster.Push && c.Ready == metav1.ConditionTrue:
+		return "long-lived"
+	case token == nil:
+		return ""
+	case token.Expires == nil:
+		return "exec " + token.ExecPlugin
+	case token.Expires.After(s.Time):
+		return "expires in " + duration.HumanDuration(token.Expires.Sub(s.Time))
+	}
+	return "expired"
 }
 
 func age(s *view.Snapshot, created time.Time) string {

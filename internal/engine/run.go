@@ -6,11 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection"
@@ -40,22 +43,14 @@ func Run(ctx context.Context, config *rest.Config, options Options, ready func()
 	if err != nil {
 		return err
 	}
-	definitions, err := definitionsOf(options)
-	if err != nil {
+	identity, err := setUp(ctx, clients, options)
+	for ; isOverload(err) && ctx.Err() == nil; identity, err = setUp(ctx, clients, options) {
+		slog.Warn("the API server is too busy to set the hub up; trying again", "error", err)
+		time.Sleep(renewPeriod)
+	}
+	if options.Identity = identity; err != nil {
 		return err
 	}
-	installed := make(chan error, 1)
-	go func() { installed <- clients.Install(ctx, definitions...) }()
-	options.Identity, err = clients.Establish(ctx, options.Identity)
-	for _, d := range options.Dialects() {
-		if seeder, seeds := d.(dialect.Seeder); seeds && err == nil {
-			err = seeder.Seed(ctx, clients)
-		}
-	}
-	if err := errors.Join(err, <-installed); err != nil {
-		return err
-	}
-
 	if options.Previewer != nil {
 		options.Previewer.connect(ctx, clients, options)
 	}
@@ -66,6 +61,30 @@ func Run(ctx context.Context, config *rest.Config, options Options, ready func()
 		}
 	}
 	return nil
+}
+
+// setUp makes the hub's own objects, and returns its identity.
+func setUp(ctx context.Context, clients hubcache.Clients, options Options) (identity string, err error) {
+	definitions, err := definitionsOf(options)
+	if err != nil {
+		return "", err
+	}
+	installed := make(chan error, 1)
+	go func() { installed <- clients.Install(ctx, definitions...) }()
+	identity, err = clients.Establish(ctx, options.Identity)
+	for _, d := range options.Dialects() {
+		if seeder, seeds := d.(dialect.Seeder); seeds && err == nil {
+			err = seeder.Seed(ctx, clients)
+		}
+	}
+	return identity, errors.Join(err, <-installed)
+}
+
+// isOverload reports whether a server has failed for want of time. The store's own timeouts come as internal errors.
+func isOverload(err error) bool {
+	var status apierrors.APIStatus
+	return errors.Is(err, context.DeadlineExceeded) ||
+		errors.As(err, &status) && (status.Status().Code >= http.StatusInternalServerError || status.Status().Code == http.StatusTooManyRequests)
 }
 
 func definitionsOf(options Options) ([]*apiextensionsv1.CustomResourceDefinition, error) {
@@ -97,14 +116,25 @@ func campaign(ctx context.Context, clients hubcache.Clients, options Options, re
 	if !options.Alone {
 		lock = fence(lock, stopElecting)
 	}
+	var led atomic.Bool
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
 		Lock: lock, LeaseDuration: duration, RenewDeadline: renewDeadline, RetryPeriod: period,
 		Callbacks: leaderelection.LeaderCallbacks{
-			OnStartedLeading: func(term context.Context) { terms <- term },
+			OnStartedLeading: func(term context.Context) {
+				// A lone engine that misses a renewal has lost nothing, unless another turns out to have taken the lease.
+				if options.Alone {
+					term = electing
+				}
+				if !led.Swap(true) {
+					terms <- term
+				}
+			},
 			OnStoppedLeading: func() {},
 			OnNewLeader: func(leader string) {
 				if leader != candidate && leader != "" {
-					ready()
+					if ready(); led.Load() {
+						stopElecting()
+					}
 				}
 			},
 		},
@@ -114,7 +144,12 @@ func campaign(ctx context.Context, clients hubcache.Clients, options Options, re
 	}
 
 	elected := make(chan struct{})
-	go func() { defer close(elected); elector.Run(electing) }()
+	go func() {
+		defer close(elected)
+		for elector.Run(electing); options.Alone && electing.Err() == nil; elector.Run(electing) {
+			slog.Warn("missed a renewal of the engine's lease; the hub may lack CPU")
+		}
+	}()
 	select {
 	case <-ctx.Done():
 		return nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"net/http"
 	"slices"
@@ -33,9 +34,10 @@ import (
 
 const (
 	// readyCheck is the part of /readyz that waits for the work that Server.Run runs.
-	readyCheck   = "muster"
-	rolesCheck   = "poststarthook/" + rbacrest.PostStartHookName
-	startTimeout = 3 * time.Minute
+	readyCheck = "muster"
+	rolesCheck = "poststarthook/" + rbacrest.PostStartHookName
+	// slowStart is how often a start that takes long says so.
+	slowStart = time.Minute
 )
 
 // apiServer is kube-apiserver, assembled but not yet running.
@@ -81,6 +83,8 @@ func (s *Server) newAPIServer(ctx context.Context, opts Options, listener net.Li
 	if opts.Role == Hub {
 		disableClusterControllers(config)
 		allowLongBackups(&config.Aggregator.GenericConfig.Config)
+		boundAliases(&config.Aggregator.GenericConfig.Config)
+		allowSteering(&config.Aggregator.GenericConfig.Config)
 		serveListFields(&config.Aggregator.GenericConfig.Config, &config.ApiExtensions.ExtraConfig.CRDRESTOptionsGetter)
 	}
 
@@ -95,6 +99,9 @@ func (s *Server) newAPIServer(ctx context.Context, opts Options, listener net.Li
 	chain, err := assemble(completed)
 	if err != nil {
 		return nil, fmt.Errorf("assembling the API server: %w", err)
+	}
+	if err := wrapPostStartHooks(chain.GenericAPIServer, withoutDeadline); err != nil {
+		return nil, err
 	}
 	prepared, err := chain.PrepareRun()
 	if err != nil {
@@ -211,7 +218,8 @@ func (a *apiServer) configFor(user string) *rest.Config {
 
 // awaitReadyz waits until /readyz passes, but for the excluded checks.
 func (s *Server) awaitReadyz(ctx context.Context, excluded ...string) error {
-	timeout := time.After(startTimeout)
+	slow := time.NewTicker(slowStart)
+	defer slow.Stop()
 	client, err := discovery.NewDiscoveryClientForConfig(s.Config())
 	if err != nil {
 		return err
@@ -230,8 +238,8 @@ func (s *Server) awaitReadyz(ctx context.Context, excluded ...string) error {
 			return err
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-timeout:
-			return fmt.Errorf("the API server is not ready after %s; run with -v=1 for its log: %w", startTimeout, err)
+		case <-slow.C:
+			slog.Warn("the API server is still starting; it may lack CPU, and -v=1 shows its log")
 		case <-time.After(25 * time.Millisecond):
 		}
 	}

@@ -3,10 +3,12 @@ package hub
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"go.etcd.io/etcd/client/pkg/v3/fileutil"
 	"go.etcd.io/etcd/pkg/v3/ioutil"
@@ -28,6 +30,8 @@ func KubeconfigPath(dataDir string) string { return filepath.Join(dataDir, "admi
 type dataDir struct {
 	path string
 	lock *fileutil.LockedFile
+	// served is true if a server has run here. Keys that were put here for a first start do not make it so.
+	served bool
 }
 
 func openDataDir(path string) (*dataDir, error) {
@@ -54,11 +58,14 @@ func openDataDir(path string) (*dataDir, error) {
 }
 
 func (d *dataDir) checkFormat() error {
-	file := filepath.Join(d.path, "format")
-	text, err := readOrCreate(file, func() ([]byte, error) { return fmt.Appendln(nil, dataFormat), nil })
-	if err != nil {
+	file := d.format()
+	text, err := os.ReadFile(file)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	} else if err != nil {
 		return err
 	}
+	d.served = fileutil.Exist(d.servingCert()) || fileutil.Exist(KubeconfigPath(d.path))
 	format, err := strconv.Atoi(strings.TrimSpace(string(text)))
 	switch {
 	case err != nil || format < 1:
@@ -69,6 +76,13 @@ func (d *dataDir) checkFormat() error {
 	return nil
 }
 
+// writeFormat comes once there is a store.
+func (d *dataDir) writeFormat() error {
+	_, err := readOrCreate(d.format(), func() ([]byte, error) { return fmt.Appendln(nil, dataFormat), nil })
+	return err
+}
+
+func (d *dataDir) format() string      { return filepath.Join(d.path, "format") }
 func (d *dataDir) pki() string         { return filepath.Join(d.path, "pki") }
 func (d *dataDir) store() string       { return filepath.Join(d.path, "etcd") }
 func (d *dataDir) servingCert() string { return filepath.Join(d.pki(), "serving.crt") }
@@ -94,4 +108,24 @@ func writeFile(path string, data []byte) error {
 		return err
 	}
 	return os.Rename(draft, path)
+}
+
+// giveToOwner hands what root has put in the folder to the folder's owner, who is to run the hub.
+func (d *dataDir) giveToOwner() error {
+	root, err := os.OpenRoot(d.path)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	folder, err := root.Stat(".")
+	if err != nil || os.Geteuid() != 0 {
+		return err
+	}
+	owner := folder.Sys().(*syscall.Stat_t)
+	return fs.WalkDir(root.FS(), ".", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || owner.Uid == 0 {
+			return err
+		}
+		return root.Lchown(name, int(owner.Uid), int(owner.Gid))
+	})
 }

@@ -1,11 +1,14 @@
 package hub
 
 import (
+	"errors"
+	"reflect"
 	_ "unsafe" // for go:linkname
 
 	etcdkubernetes "go.etcd.io/etcd/client/v3/kubernetes"
 	"go.uber.org/zap"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	genericserver "k8s.io/apiserver/pkg/server"
 	"k8s.io/apiserver/pkg/storage/storagebackend"
 	controlplane "k8s.io/kubernetes/pkg/controlplane/apiserver"
 )
@@ -27,3 +30,18 @@ var etcdClientLogger *zap.Logger
 //
 //go:linkname groupPriorities k8s.io/kubernetes/cmd/kube-apiserver/app.apiVersionPriorities
 var groupPriorities map[schema.GroupVersion]controlplane.APIServicePriority
+
+// wrapPostStartHooks replaces a server's start-up hooks, which it hands out with their functions in an unexported field.
+func wrapPostStartHooks(server *genericserver.GenericAPIServer, wrap func(string, genericserver.PostStartHookFunc) genericserver.PostStartHookFunc) error {
+	entries := server.PostStartHooks()
+	for name, entry := range entries {
+		field := reflect.ValueOf(&entry).Elem().FieldByName("hook")
+		if !field.IsValid() || field.Type() != reflect.TypeFor[genericserver.PostStartHookFunc]() {
+			return errors.New("this version of Kubernetes keeps its start-up hooks in another form")
+		}
+		hook := (*genericserver.PostStartHookFunc)(field.Addr().UnsafePointer())
+		*hook = wrap(name, *hook)
+		entries[name] = entry
+	}
+	return nil
+}

@@ -69,9 +69,14 @@ func Restore(ctx context.Context, path string, opts RestoreOptions) (backup.Summ
 	}
 	r.Progress(fmt.Sprintf("%s is whole: %d objects as of %s", path, r.Objects, r.Taken.Format(time.RFC3339)))
 	if opts.Storage.External() {
-		return r.Summary, r.intoExternal(ctx)
+		err = r.intoExternal(ctx)
+	} else {
+		err = r.intoEmbedded(ctx)
 	}
-	return r.Summary, explainFullDisk(r.intoEmbedded(ctx))
+	if err == nil {
+		err = errors.Join(r.dir.writeFormat(), r.dir.giveToOwner())
+	}
+	return r.Summary, explainFullDisk(err)
 }
 
 func (r *restorer) keyPath(name string) string { return filepath.Join(r.Storage.pki(r.dir), name) }

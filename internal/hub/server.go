@@ -96,6 +96,11 @@ func (s *Server) start(ctx context.Context, opts Options) (err error) {
 		return err
 	}
 	s.onStop(s.dir.close)
+	if opts.Role == Hub && !opts.Storage.External() {
+		if err := s.dir.checkStore(); err != nil {
+			return err
+		}
+	}
 
 	listener, err := listen(ctx, opts.Listen)
 	if err != nil {
@@ -154,7 +159,7 @@ func (s *Server) openStorage(ctx context.Context, opts Options) (err error) {
 		return err
 	}
 	s.onStop(s.store.close)
-	return s.store.checkFormatAndKey(ctx, s.keys)
+	return errors.Join(s.store.checkFormatAndKey(ctx, s.keys), s.dir.writeFormat())
 }
 
 // Config reaches the server as EngineUser, with no client rate limit.

@@ -44,7 +44,7 @@ type Resource struct {
 	namespace string
 
 	metadataOnly bool
-	listFields string
+	listFields   string
 }
 
 // Resource selects a type and a namespace.

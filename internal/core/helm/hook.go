@@ -10,17 +10,19 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"muster.dev/muster/internal/core/application"
+	"muster.dev/muster/internal/core/text"
 	"muster.dev/muster/internal/core/workload"
 )
 
 // HookKeys returns the hooks of a release in a namespace. A cluster-scoped one is given that namespace too, as Helm does.
 func (r *Release) HookKeys(namespace string) (keys []workload.Key) {
+	var aliases text.Aliases
 	for _, manifest := range r.HookManifests() {
 		var head struct {
 			metav1.TypeMeta
 			Metadata struct{ Namespace, Name string }
 		}
-		if yaml.Unmarshal([]byte(manifest), &head) == nil {
+		if aliases.Add([]byte(manifest)) == nil && yaml.Unmarshal([]byte(manifest), &head) == nil {
 			kind := head.GroupVersionKind().GroupKind()
 			keys = append(keys, workload.Key{GroupKind: kind, Namespace: cmp.Or(head.Metadata.Namespace, namespace), Name: head.Metadata.Name})
 		}

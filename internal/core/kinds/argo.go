@@ -13,6 +13,7 @@ import (
 
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/kinds/script"
+	"muster.dev/muster/internal/core/text"
 )
 
 // LoadArgo compiles the Argo CD scripts that a folder holds, at any depth, as GROUP/KIND/health.lua.
@@ -51,6 +52,9 @@ func FromArgoConfig(data map[string]string) ([]*Rule, error) {
 	// The combined key is the older form, and the only one that can hold wildcards.
 	var combined map[string]struct {
 		Script string `json:"health.lua"`
+	}
+	if err := new(text.Aliases).Add([]byte(data[combinedKey])); err != nil {
+		return nil, fmt.Errorf("%s: %w", combinedKey, err)
 	}
 	if err := yaml.Unmarshal([]byte(data[combinedKey]), &combined); err != nil {
 		return nil, fmt.Errorf("%s: %w", combinedKey, err)

@@ -95,7 +95,9 @@ func (k *Kind) Status(object *unstructured.Unstructured) (json.RawMessage, error
 }
 
 // Reflects reports whether a script chooses the status that the binding shows.
-func (k *Kind) Reflects() bool { return k.first(func(r *Rule) bool { return r.status != nil }) != noRule }
+func (k *Kind) Reflects() bool {
+	return k.first(func(r *Rule) bool { return r.status != nil }) != noRule
+}
 
 // Aggregates reports whether a script computes the hub object's status.
 func (k *Kind) Aggregates() bool { return k.aggregator() != noRule }

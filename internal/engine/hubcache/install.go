@@ -85,7 +85,7 @@ func (c Clients) install(ctx context.Context, crd *apiextensionsv1.CustomResourc
 		return err
 	}
 
-	return wait.PollUntilContextTimeout(ctx, 150*time.Millisecond, time.Minute, false, func(ctx context.Context) (bool, error) {
+	return wait.PollUntilContextCancel(ctx, 150*time.Millisecond, false, func(ctx context.Context) (bool, error) {
 		head, err := kube.Decode[struct {
 			Status apiextensionsv1.CustomResourceDefinitionStatus `json:"status"`
 		}](resource.Get(ctx, crd.Name))

@@ -21,6 +21,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"muster.dev/muster/internal/core/text"
 )
 
 // MaxFileSize is the size in bytes of the largest file that is read.
@@ -94,32 +96,57 @@ func Files(path string) ([]string, error) {
 }
 
 func readFile(path string, stdin io.Reader) ([]Object, error) {
+	content, err := ReadText(path, stdin)
+	if err != nil {
+		return nil, err
+	}
 	if path == "-" {
-		return Decode("standard input", stdin)
+		path = standardInput
+	}
+	return decodeText(path, content)
+}
+
+const standardInput = "standard input"
+
+// ReadText returns a file, or for "-" stdin, as UTF-8 with plain line ends.
+func ReadText(path string, stdin io.Reader) ([]byte, error) {
+	if path == "-" {
+		return readText(standardInput, stdin)
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return Decode(path, file)
+	return readText(path, file)
+}
+
+func readText(name string, stream io.Reader) ([]byte, error) {
+	content, err := io.ReadAll(io.LimitReader(transform.NewReader(stream, unicode.BOMOverride(unicode.UTF8.NewDecoder())), MaxFileSize+1))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	if len(content) > MaxFileSize {
+		return nil, fmt.Errorf("%s is larger than %d MiB: split it", name, MaxFileSize>>20)
+	}
+	// YAML ends a line at a lone carriage return too, but the reader that splits documents does not.
+	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content))), nil
 }
 
 var topLevelKind = regexp.MustCompile(`(?m)^kind:`)
 
 // Decode returns the objects in a stream of YAML or JSON documents, with Lists and arrays opened. name is for errors.
 func Decode(name string, stream io.Reader) ([]Object, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(stream, unicode.BOMOverride(unicode.UTF8.NewDecoder())), MaxFileSize+1))
+	content, err := readText(name, stream)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, err
 	}
-	if len(text) > MaxFileSize {
-		return nil, fmt.Errorf("%s is larger than %d MiB: split it", name, MaxFileSize>>20)
-	}
+	return decodeText(name, content)
+}
+
+func decodeText(name string, content []byte) ([]Object, error) {
 	d := decoder{next: Source{File: name, Document: 1}}
-	// YAML ends a line at a lone carriage return too, but the reader that splits documents does not.
-	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
-	sections := yaml.NewYAMLReader(bufio.NewReader(strings.NewReader(lines)))
+	sections := yaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(content)))
 	for {
 		section, err := sections.Read()
 		if errors.Is(err, io.EOF) {
@@ -137,6 +164,7 @@ func Decode(name string, stream io.Reader) ([]Object, error) {
 type decoder struct {
 	objects []Object
 	next    Source
+	aliases text.Aliases
 }
 
 // addSection takes the text between two "---" lines: one YAML document, or any number of JSON ones.
@@ -144,6 +172,9 @@ func (d *decoder) addSection(section []byte) error {
 	// YAML would let the second object replace the first in silence.
 	if len(topLevelKind.FindAll(section, 2)) > 1 {
 		return errors.New(`kind is given twice: put a line of "---" between objects`)
+	}
+	if err := d.aliases.Add(section); err != nil {
+		return err
 	}
 	documents := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(section), 4096)
 	for {

@@ -90,6 +90,8 @@ type Evidence struct {
 	Hub HubState
 	// HoldsData is true when the rules of the copy's kind say so.
 	HoldsData bool
+	// Contested is true when another hub with the same identity writes to the copy too.
+	Contested bool
 	// IsHubNamespace is true when the member is the hub's own server, and the copy one of its namespaces.
 	IsHubNamespace bool
 	// Contents are the objects in a Namespace or of a CRD, beyond those that every cluster makes.
@@ -130,6 +132,10 @@ type Ruling struct {
 	Options    work.DeleteOptions
 }
 
+// TwinHub says why a contested copy is left alone.
+const TwinHub = "another hub with this hub's identity keeps rewriting it, so this hub has stopped writing to it; " +
+	"stop one of the two, then run `muster resume` on the other"
+
 // Gate has the last word on a copy that Decide wants deleted or released.
 func Gate(r Removal, e Evidence) Ruling {
 	staying := func(all []Related) *Related { return first(all, func(o Related) bool { return !o.Leaving }) }
@@ -142,6 +148,8 @@ func Gate(r Removal, e Evidence) Ruling {
 	switch {
 	case e.Hub.Suspended:
 		return Ruling{Verb: Hold, Reason: string(workload.DispatchSuspended), Message: "its copy is to be removed, but " + HubSuspended}
+	case e.Contested:
+		return Ruling{Verb: Hold, Reason: string(workload.IdentityConflict), Message: "its copy is to be removed, but " + TwinHub}
 	case r.Cause == work.ByPreservingDeletion, r.Cause == work.ByDeletion && e.Hub.Preserved, e.IsHubNamespace:
 		return Ruling{Verb: Release, Reason: "Preserved"}
 

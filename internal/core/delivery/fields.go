@@ -10,6 +10,7 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"muster.dev/muster/api/muster"
 	"muster.dev/muster/internal/core/wire"
@@ -58,6 +59,13 @@ func (f Fields) Cover(manifest, content map[string]any) bool {
 	manifest = withoutIdentity(manifest)
 	owned.compare(manifest, func(found bool) { covered = covered && found })
 	return covered && (content == nil || owned.holdsWholeMaps(manifest, content))
+}
+
+// HoldMarks reports whether it was a hub that last set a copy's marks. An edit by anyone else would have taken them over.
+func (f Fields) HoldMarks(marks Marks) bool {
+	stamped := &unstructured.Unstructured{}
+	Stamp(stamped, marks)
+	return f.Cover(stamped.Object, nil)
 }
 
 // holdsWholeMaps compares values where ownership cannot tell: a map that is owned whole reads the same as one that has lost all its fields.

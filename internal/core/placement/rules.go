@@ -41,7 +41,9 @@ func (r *run) selectsZones() bool {
 		})
 	}
 	return slices.ContainsFunc(r.groups, func(g group) bool { return slices.ContainsFunc(g.tiers, tests) }) ||
-		slices.ContainsFunc(r.staticWeights(), func(w policy.StaticWeight) bool { return w.TargetCluster.FieldSelector != nil && tests(&w.TargetCluster) })
+		slices.ContainsFunc(r.staticWeights(), func(w policy.StaticWeight) bool {
+			return w.TargetCluster.FieldSelector != nil && tests(&w.TargetCluster)
+		})
 }
 
 // digest identifies the rules whose change calls for a fresh placement. Bindings store it, so it must not change for the same rules.

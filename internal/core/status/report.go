@@ -53,7 +53,7 @@ func ended(o *workload.Observation) bool {
 }
 
 func leaving(o *workload.Observation) muster.Verdict {
-	if o.Delivery == workload.RemovalFailed {
+	if o.Delivery == workload.RemovalFailed || o.Delivery == workload.IdentityConflict {
 		return undelivered(o)
 	}
 	reason := "Draining"
@@ -66,7 +66,7 @@ func leaving(o *workload.Observation) muster.Verdict {
 func undelivered(o *workload.Observation) muster.Verdict {
 	verdict := muster.Verdict{State: muster.Unknown, Reason: string(o.Delivery), Message: cmp.Or(o.Detail, "does not hold the current revision yet")}
 	switch o.Delivery {
-	case workload.OverrideFailed, workload.AlreadyExists, workload.ApplyFailed, workload.RemovalFailed:
+	case workload.OverrideFailed, workload.AlreadyExists, workload.ApplyFailed, workload.RemovalFailed, workload.IdentityConflict:
 		verdict.State = muster.Degraded
 	case workload.TypeNotPresent:
 		verdict.State = muster.Missing

@@ -66,6 +66,8 @@ const (
 	OptedOut Delivery = "OptedOut"
 	// ApplyFailed means that the member refused the manifest.
 	ApplyFailed Delivery = "ApplyFailed"
+	// IdentityConflict means that another hub with the same identity writes to the copy too.
+	IdentityConflict Delivery = "IdentityConflict"
 	// Removing means that the cluster is no longer a target, and its copy is not yet gone.
 	Removing Delivery = "Removing"
 	// RemovalFailed means that the member refused to delete such a copy.

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -22,6 +23,8 @@ const (
 	IdentityKey = "id"
 	// SuspendedKey is "true" while nothing may be written to any member.
 	SuspendedKey = "suspended"
+	// ResumedKey is when `muster resume` last ran. Each new value lets the hub write to the copies that it had left to another.
+	ResumedKey = "resumed"
 	// ProxyKey is "true" while the cluster proxy is on. Only a new hub starts with it, since an upgrade gives nobody new rights.
 	ProxyKey = "proxy"
 )
@@ -83,6 +86,9 @@ func (c Clients) Establish(ctx context.Context, wanted string) (identity string,
 // Suspend stops every write to every member, or lets them go on.
 func (c Clients) Suspend(ctx context.Context, suspended bool) error {
 	patch := fmt.Appendf(nil, `{"data":{%q:"%t"}}`, SuspendedKey, suspended)
+	if !suspended {
+		patch = fmt.Appendf(nil, `{"data":{%q:"false",%q:%q}}`, SuspendedKey, ResumedKey, time.Now().UTC().Format(time.RFC3339Nano))
+	}
 	_, err := c.Typed.CoreV1().ConfigMaps(muster.SystemNamespace).Patch(ctx, muster.HubConfigMap, types.MergePatchType, patch, metav1.PatchOptions{})
 	return err
 }

@@ -78,7 +78,7 @@ func (s *session) holds(c *Copy, order *Order) bool {
 	if !c.fields.Cover(manifest.Object, content) {
 		return false
 	}
-	s.member.history.update(order.Slot, func(entry *slotHistory) { entry.sound = now })
+	s.member.history.update(order.Slot, func(entry *slotHistory) { entry.sound, entry.rivalry.known = now, digestMarks(c.Marks) })
 	return true
 }
 
@@ -88,6 +88,8 @@ func (a attempt) deliver(ctx context.Context, lookFirst bool) (*result, error) {
 	var err error
 	switch {
 	case lookFirst || !a.watched.copies.Synced():
+	case c == nil && a.member.inConflict(a.order.Slot):
+		return conflictResult(), nil
 	case c == nil:
 		if err = a.create(ctx); err == nil || !apierrors.IsConflict(err) && !a.exists(ctx) {
 			return nil, err
@@ -100,6 +102,9 @@ func (a attempt) deliver(ctx context.Context, lookFirst bool) (*result, error) {
 
 	answer, err := a.resource.Get(ctx, a.order.Name)
 	if kube.IsAbsent(err, a.order.Name) {
+		if a.member.inConflict(a.order.Slot) {
+			return conflictResult(), nil
+		}
 		return nil, a.create(ctx)
 	}
 	if err != nil {
@@ -152,6 +157,9 @@ func (a attempt) update(ctx context.Context, c *Copy, observed *unstructured.Uns
 	case a.holds(c, a.order):
 		return nil, nil
 	}
+	if yielded := a.yieldsToTwin(c); yielded != nil {
+		return yielded, nil
+	}
 	err := a.overwrite(ctx, c, observed, "")
 	if earlier && apierrors.IsInvalid(err) && strings.Contains(err.Error(), "immutable") {
 		return a.replace(ctx, c)
@@ -197,6 +205,7 @@ func (a attempt) overwrite(ctx context.Context, c *Copy, observed *unstructured.
 // apply sends an object, again and again without the defaults that the member does not know.
 func (a attempt) apply(ctx context.Context, object *unstructured.Unstructured, marks delivery.Marks) error {
 	delivery.Stamp(object, marks)
+	a.member.history.update(a.order.Slot, func(entry *slotHistory) { entry.rivalry.sent = digestMarks(marks) })
 	var omitted []string
 	for sent := object; ; {
 		c, err := a.watched.copies.Wrote(a.resource.Patch(ctx, a.order.Name, types.ApplyPatchType, sent.Object))

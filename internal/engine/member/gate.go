@@ -79,6 +79,7 @@ func (a attempt) replace(ctx context.Context, c *Copy) (*result, error) {
 // deleteThroughGate reads what the gate needs, and deletes the copy if the gate says so.
 func (a attempt) deleteThroughGate(ctx context.Context, c *Copy, removal decide.Removal) (decide.Ruling, error) {
 	evidence, err := a.gatherEvidence(ctx, c, removal)
+	evidence.Contested = a.member.inConflict(a.order.Slot)
 	if err != nil {
 		return decide.Ruling{}, unverifiedError{err}
 	}

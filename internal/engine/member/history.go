@@ -19,7 +19,8 @@ type history struct {
 }
 
 type slotHistory struct {
-	sound soundCopy
+	sound   soundCopy
+	rivalry rivalry
 
 	// repairs counts the recent writes of an unchanged revision, the last at wroteAt.
 	repairs int
@@ -68,6 +69,7 @@ func (l *history) wrote(slot Slot, c *Copy, revision delivery.Revision) {
 		if entry.repairs++; entry.sound.revision != revision || time.Since(entry.wroteAt) > recent {
 			entry.repairs = 0
 		}
+		entry.rivalry.known, entry.rivalry.unanswered = digestMarks(c.Marks), false
 		entry.sound, entry.wroteAt, entry.interrupted = soundCopy{c.uid, revision, c.fields, c.filled}, time.Now(), ""
 	})
 }

@@ -186,6 +186,9 @@ func (s *session) observe(w *watch, order *Order, outcome *Outcome) {
 	} else {
 		s.enqueue(order, outcome)
 	}
+	if order.Goal == Deliver && s.member.inConflict(order.Slot) {
+		outcome.Delivery, outcome.Detail = workload.IdentityConflict, conflictDetail
+	}
 	if outcome.Copy != nil && outcome.Silence == nil && order.Goal != Retain {
 		outcome.Cause, outcome.Diagnosing = s.diagnoses.consider(order.Slot, outcome.Copy, s.kind(order))
 	} else {

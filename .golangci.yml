@@ -65,7 +65,7 @@ linters:
             - {pkg: k8s.io/kubernetes, desc: only hub and sandbox embed Kubernetes}
             - {pkg: go.etcd.io, desc: only hub and sandbox embed etcd}
         embedders:
-          files: ["**/internal/**", "!**/internal/cli/**", "!**/internal/sandbox/**", "!$test"]
+          files: ["**/internal/**", "!**/internal/cli/server/**", "!**/internal/sandbox/**", "!$test"]
           deny:
             - {pkg: muster.dev/muster/internal/hub$, desc: it would bring Kubernetes and etcd with it}
             - {pkg: muster.dev/muster/internal/sandbox, desc: it would bring Kubernetes and etcd with it}

@@ -54,7 +54,9 @@ func newProxyScene(t *testing.T) *proxyScene {
 		for _, client := range []kubernetes.Interface{s.hub, east} {
 			_, err := client.CoreV1().Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, metav1.CreateOptions{})
 			succeed(t, err)
-			t.Cleanup(func() { succeed(t, client.CoreV1().Namespaces().Delete(context.WithoutCancel(ctx), namespace, metav1.DeleteOptions{})) })
+			t.Cleanup(func() {
+				succeed(t, client.CoreV1().Namespaces().Delete(context.WithoutCancel(ctx), namespace, metav1.DeleteOptions{}))
+			})
 		}
 		core, named := east.CoreV1(), metav1.ObjectMeta{Name: "app"}
 		_, err := core.Secrets(namespace).Create(ctx, &corev1.Secret{ObjectMeta: named}, metav1.CreateOptions{})
@@ -101,7 +103,9 @@ func (s *proxyScene) addUser(t *testing.T, name string, roles map[string]string)
 			_, err = rbac.RoleBindings(namespace).Create(ctx, &binding, metav1.CreateOptions{})
 		} else {
 			_, err = rbac.ClusterRoleBindings().Create(ctx, new(rbacv1.ClusterRoleBinding(binding)), metav1.CreateOptions{})
-			t.Cleanup(func() { succeed(t, rbac.ClusterRoleBindings().Delete(context.WithoutCancel(ctx), binding.Name, metav1.DeleteOptions{})) })
+			t.Cleanup(func() {
+				succeed(t, rbac.ClusterRoleBindings().Delete(context.WithoutCancel(ctx), binding.Name, metav1.DeleteOptions{}))
+			})
 		}
 		succeed(t, err)
 	}

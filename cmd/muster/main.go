@@ -5,8 +5,9 @@ import (
 	"os"
 
 	"muster.dev/muster/internal/cli"
+	"muster.dev/muster/internal/cli/server"
 )
 
 func main() {
-	os.Exit(cli.Main(os.Args))
+	os.Exit(cli.Main(os.Args, server.All()))
 }

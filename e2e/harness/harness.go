@@ -86,7 +86,7 @@ func Shared(tb testing.TB) *Fleet {
 	tb.Helper()
 	shared.once.Do(func() {
 		opts := sandbox.Options{Members: sandbox.Members(3), HubArgs: []string{"--revision-history"}} // as in the demo
-		if opts.Dir, shared.err = os.MkdirTemp("", "muster-e2e-"); shared.err == nil { //nolint:usetesting // it outlives the test
+		if opts.Dir, shared.err = os.MkdirTemp("", "muster-e2e-"); shared.err == nil {                //nolint:usetesting // it outlives the test
 			shared.fleet, shared.err = start(tb.Context(), opts)
 		}
 	})

@@ -121,7 +121,9 @@ const recording = `(window.shown = new Set(), window.recorder ??= new MutationOb
 func (p pageTest) saysNothingFalseInPassing() {
 	const brief = "ui/deployment.apps/brief"
 	before := p.Eval("location.search")
-	visit := func(query string) { p.Eval("import('./assets/route.js').then((route) => route.go(arguments[0]))", query) }
+	visit := func(query string) {
+		p.Eval("import('./assets/route.js').then((route) => route.go(arguments[0]))", query)
+	}
 	refute := func(doing, falsehood string) {
 		for text := range strings.Lines(p.Eval(`[...shown].join('\n')`)) {
 			if regexp.MustCompile(falsehood).MatchString(text) {

@@ -74,7 +74,7 @@ func (c *adoptCommand) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	progress := progressTo(c.ErrOut)
+	progress := ProgressTo(c.ErrOut)
 	for _, note := range adoption.Notes {
 		progress("note: " + note)
 	}

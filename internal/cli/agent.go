@@ -24,6 +24,7 @@ func newAgentCommand() *cobra.Command {
 The agent dials the hub, and carries the hub's requests to the member's API server
 with its own credential: a kubeconfig's, or in a pod its service account's.
 'muster enroll' prints its command line.`,
+		Example:           "  muster agent edge --hub https://hub.example.com:6443 --ca-pin \"$PIN\" --token \"$TOKEN\"",
 		Args:              oneMemberName,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
@@ -34,7 +35,7 @@ with its own credential: a kubeconfig's, or in a pod its service account's.
 			if options.Member, err = member.restConfig(); err != nil {
 				return fmt.Errorf("the member's kubeconfig: %w", err)
 			}
-			return unlessInterrupted(cmd.Context(), agent.Run(cmd.Context(), options))
+			return UnlessInterrupted(cmd.Context(), agent.Run(cmd.Context(), options))
 		},
 	}
 	member.add(cmd, "", "the member")

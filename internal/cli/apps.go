@@ -37,7 +37,7 @@ the label app.kubernetes.io/instance, the label app.kubernetes.io/part-of.
 	}
 	c.from.kubeconfig.add(cmd, "", "the hub")
 	flags := cmd.Flags()
-	flags.DurationVar(&c.from.timeout, "request-timeout", defaultRequestTimeout, "how long the hub has to answer")
+	flags.DurationVar(&c.from.timeout, "request-timeout", DefaultRequestTimeout, "how long the hub has to answer")
 	flags.StringVarP(&c.namespace, "namespace", "n", "", "the namespace, if not the context's")
 	flags.BoolVarP(&c.allNamespaces, "all-namespaces", "A", false, "every namespace")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("namespace", c.completeNamespace))

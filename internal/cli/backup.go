@@ -6,11 +6,11 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
-	"muster.dev/muster/internal/hub"
 	"muster.dev/muster/internal/hub/backup"
 )
 
-func oneBackupFile(cmd *cobra.Command, args []string) error {
+// OneBackupFile checks the arguments of a command that takes a backup.
+func OneBackupFile(cmd *cobra.Command, args []string) error {
 	if len(args) != 1 {
 		return fmt.Errorf("name one file, as in `%s hub.backup`", cmd.CommandPath())
 	}
@@ -28,13 +28,13 @@ Whoever has the file has every member. It is private to you, and replaces an
 earlier one only once it is complete. With - it goes to standard output.`,
 		Example: `  muster backup hub.backup
   muster backup - | age -r "$RECIPIENT" > hub.backup.age`,
-		Args: oneBackupFile,
+		Args: OneBackupFile,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			config, err := hub.restConfig()
 			if err != nil {
 				return err
 			}
-			progressTo(streams.ErrOut)("reading the hub at " + config.Host)
+			ProgressTo(streams.ErrOut)("reading the hub at " + config.Host)
 			if args[0] == "-" {
 				_, err := backup.Fetch(cmd.Context(), config, streams.Out)
 				return err
@@ -48,37 +48,5 @@ earlier one only once it is complete. With - it goes to standard output.`,
 		},
 	}
 	hub.add(cmd, "", "the hub")
-	return cmd
-}
-
-func newRestoreCommand(streams genericiooptions.IOStreams) *cobra.Command {
-	options := hub.RestoreOptions{Progress: progressTo(streams.ErrOut)}
-	cmd := &cobra.Command{
-		Use:   "restore FILE",
-		Short: "Make a hub from a backup",
-		Long: `Make a hub's store and keys from a backup. It overwrites nothing: the data
-folder, or the external etcd, must hold no hub.
-
-The restored hub starts with delivery suspended.`,
-		Example: `  muster restore hub.backup --data-dir /var/lib/muster
-  muster restore hub.backup --etcd-servers https://etcd:2379 --pki-dir /etc/muster/pki`,
-		Args: oneBackupFile,
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if options.DataDir, err = dirOrDefault(options.DataDir, "hub", "--data-dir"); err != nil {
-				return err
-			}
-			restored, err := hub.Restore(cmd.Context(), args[0], options)
-			if err != nil {
-				return err
-			}
-			_, err = fmt.Fprintf(streams.Out, `Restored %d objects and the hub's keys. Make sure that the old hub is not running. Then:
-  muster serve    with the same flags, starts the hub with delivery suspended
-  muster plan     shows what it would change in the members
-  muster resume   lets it go on
-`, restored.Objects)
-			return err
-		},
-	}
-	addStorageFlags(cmd.Flags(), &options.DataDir, &options.Storage)
 	return cmd
 }

@@ -40,7 +40,7 @@ func cordoning(streams genericiooptions.IOStreams, cordoned bool, done string, c
 		if err != nil {
 			return err
 		}
-		config.Timeout = defaultRequestTimeout
+		config.Timeout = DefaultRequestTimeout
 		_, member, err := findMember(cmd.Context(), config, args[0])
 		if err != nil {
 			return err

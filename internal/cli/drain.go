@@ -131,7 +131,7 @@ func (c *drainCommand) run(ctx context.Context, name string) error {
 }
 
 func (c *drainCommand) move(ctx context.Context, hub *kube.Client, member *drain.Member, plan *drain.Plan) error {
-	c.pace.Progress = progressTo(c.ErrOut)
+	c.pace.Progress = ProgressTo(c.ErrOut)
 	if err := plan.Run(ctx, hub, c.pace); err != nil || c.back {
 		return err
 	}

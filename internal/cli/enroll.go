@@ -15,7 +15,7 @@ import (
 func newEnrollCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	var hub kubeconfigFlags
 	var output string
-	options := join.InviteOptions{Progress: progressTo(streams.ErrOut)}
+	options := join.InviteOptions{Progress: ProgressTo(streams.ErrOut)}
 	cmd := &cobra.Command{
 		Use:   "enroll NAME",
 		Short: "Add a cluster that the hub cannot dial, and print its agent's command line",

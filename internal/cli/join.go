@@ -11,20 +11,24 @@ import (
 
 	"muster.dev/muster/internal/client/join"
 	"muster.dev/muster/internal/core/text"
+	"muster.dev/muster/internal/kube/token"
 )
 
 func newJoinCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	var hub, member kubeconfigFlags
 	var noWait bool
-	options := join.Options{Progress: progressTo(streams.ErrOut)}
+	var authority string
+	var lifetime time.Duration
+	options := join.Options{Progress: ProgressTo(streams.ErrOut)}
 	cmd := &cobra.Command{
 		Use:   "join NAME --cluster-kubeconfig FILE",
 		Short: "Add a cluster to the fleet",
 		Long: `Add a cluster to the fleet.
 
-Join makes a service account in the cluster and stores that account's token on
-the hub. Your own credential is used once and never stored. It is safe to run
-again: labels, place and namespaces that you leave out stay as they are.`,
+Join makes a service account in the cluster and gives the hub a short-lived
+token for it, which the hub renews. Your own credential is used once and never
+stored. Joining again replaces a token that has expired or been revoked: labels,
+place, namespaces and the token's lifetime stay as they are if you leave them out.`,
 		Example: `  muster join west --cluster-kubeconfig west.kubeconfig
   muster join east --cluster-context east --labels env=prod --region us-east-1
   muster join edge --cluster-kubeconfig edge.kubeconfig --namespaces shop,billing`,
@@ -39,6 +43,14 @@ again: labels, place and namespaces that you leave out stay as they are.`,
 			}
 			if noWait {
 				options.Wait = 0
+			}
+			if cmd.Flags().Changed("token-lifetime") {
+				options.TokenLifetime = &lifetime
+			}
+			if authority != "" {
+				if options.CABundle, err = readCertificates(authority, streams); err != nil {
+					return err
+				}
 			}
 			options.Name = args[0]
 			if options.Hub, options.Member, err = hubAndMember(hub, member); err != nil {
@@ -65,6 +77,9 @@ again: labels, place and namespaces that you leave out stay as they are.`,
 	flags.StringVar(&options.Region, "region", "", "the cluster's region")
 	flags.StringSliceVar(&options.Zones, "zones", nil, "the zones that the cluster spans")
 	flags.StringSliceVar(&options.Namespaces, "namespaces", nil, `give the hub rights in only these namespaces, and create them ("" lifts the limit)`)
+	flags.DurationVar(&lifetime, "token-lifetime", token.DefaultLifetime, "life of the hub's tokens, at least 10m; 0 gives it one that never expires")
+	flags.BoolVar(&options.UseExecPlugin, "use-exec-plugin", false, "have the hub run the exec plugin of the cluster's kubeconfig, in place of a service account")
+	flags.StringVar(&authority, "certificate-authority", "", "`FILE` of the CA that the hub is to trust, if not the one in the cluster's kubeconfig")
 	flags.DurationVar(&options.Wait, "timeout", 30*time.Second, "how long to wait for the cluster to be ready")
 	flags.BoolVar(&noWait, "no-wait", false, "do not wait for the cluster to be ready")
 	return cmd
@@ -77,6 +92,7 @@ func oneMemberName(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-func progressTo(w io.Writer) func(string) {
+// ProgressTo returns a function that prints each step of long work on a line.
+func ProgressTo(w io.Writer) func(string) {
 	return func(step string) { _, _ = fmt.Fprintln(w, text.Plain(step)) }
 }

@@ -1,78 +1,151 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/client-go/rest"
+	authenticationv1 "k8s.io/api/authentication/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
 	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"muster.dev/muster/api/karmada/cluster"
+	"muster.dev/muster/internal/client/pods"
+	"muster.dev/muster/internal/client/view"
+	"muster.dev/muster/internal/core/text"
 )
 
-// kubeconfigFlags choose a cluster as kubectl's --kubeconfig and --context do.
-type kubeconfigFlags struct {
-	file, context string
+type kubeconfigCommand struct {
+	genericiooptions.IOStreams
+	from              sourceFlags
+	prefix, namespace string
 }
 
-// add registers the two flags under a prefix. What names the cluster in their help.
-func (k *kubeconfigFlags) add(cmd *cobra.Command, prefix, what string) {
-	cmd.Flags().StringVar(&k.file, prefix+"kubeconfig", "", "kubeconfig `FILE` of "+what)
-	cmd.Flags().StringVar(&k.context, prefix+"context", "", "kubeconfig context `NAME` of "+what)
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(prefix+"context", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		names, _ := k.contexts()
-		return names, cobra.ShellCompDirectiveNoFileComp
-	}))
-}
+func newKubeconfigCommand(streams genericiooptions.IOStreams) *cobra.Command {
+	c := &kubeconfigCommand{IOStreams: streams}
+	cmd := &cobra.Command{
+		Use:   "kubeconfig [MEMBER...]",
+		Short: "Print a kubeconfig that reaches each member through the hub",
+		Long: `Print a kubeconfig with a context for each member, which goes through the hub's cluster proxy.
 
-func (k *kubeconfigFlags) given() bool { return k.file != "" || k.context != "" }
-
-func (k *kubeconfigFlags) loader() clientcmd.ClientConfig {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = k.file
-	return clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: k.context})
-}
-
-func (k *kubeconfigFlags) contexts() ([]string, error) {
-	raw, err := k.loader().RawConfig()
-	if err != nil {
-		return nil, fmt.Errorf("not a readable kubeconfig: %w", err)
+It holds your own credential for the hub, and none of a member's. Its current context is the hub's.`,
+		Example: `  muster kubeconfig >fleet.kubeconfig
+  kubectl --kubeconfig fleet.kubeconfig --context west get pods`,
+		ValidArgsFunction: completeMembers(&c.from.kubeconfig),
+		RunE:              func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
 	}
-	return slices.Sorted(maps.Keys(raw.Contexts)), nil
+	c.from.kubeconfig.add(cmd, "", "the hub")
+	flags := cmd.Flags()
+	flags.StringVar(&c.prefix, "prefix", "", "`TEXT` to put before each member's name, to tell these contexts from others of yours")
+	flags.StringVarP(&c.namespace, "namespace", "n", "", "the contexts' namespace, if not that of the hub's context")
+	flags.DurationVar(&c.from.timeout, "request-timeout", DefaultRequestTimeout, "how long the hub has to answer")
+	return cmd
 }
 
-func (k *kubeconfigFlags) restConfig() (*rest.Config, error) {
-	names, err := k.contexts()
+func (c *kubeconfigCommand) run(ctx context.Context, named []string) error {
+	source, err := c.from.source()
+	if err != nil {
+		return err
+	}
+	hub := source.(view.Hub)
+	config, err := c.from.kubeconfig.loader().RawConfig()
+	if err != nil {
+		return err
+	}
+	config.CurrentContext = cmp.Or(c.from.kubeconfig.context, config.CurrentContext)
+	if err := clientcmdapi.MinifyConfig(&config); err != nil {
+		return fmt.Errorf("the hub's kubeconfig: %w", err)
+	}
+	members, err := c.members(ctx, hub, named)
+	if err != nil {
+		return err
+	}
+	if err := c.addMembers(&config, members); err != nil {
+		return err
+	}
+	data, err := clientcmd.Write(config)
+	if err != nil {
+		return err
+	}
+	if err := checkProxy(ctx, hub, members[0]); err != nil {
+		fmt.Fprintln(c.ErrOut, "warning: these contexts will not work yet:", text.Plain(err.Error()))
+	}
+	_, err = c.Out.Write(data)
+	return err
+}
+
+// members returns at least one name. A user who may not list members gets those that the namespace's workloads are in.
+func (c *kubeconfigCommand) members(ctx context.Context, hub view.Hub, named []string) (names []string, err error) {
+	snapshot, err := view.Read(ctx, hub, view.Query{Parts: view.Clusters})
+	listed := err == nil
+	if apierrors.IsForbidden(err) && len(named) == 0 {
+		snapshot, err = view.Read(ctx, hub, view.Query{Parts: view.Workloads, Namespace: cmp.Or(c.namespace, c.from.defaultNamespace())})
+	} else if apierrors.IsForbidden(err) {
+		snapshot, err = &view.Snapshot{}, nil
+	}
 	if err != nil {
 		return nil, err
 	}
-	config, err := k.loader().ClientConfig()
-	if !clientcmd.IsEmptyConfig(err) {
-		return config, err
+	for _, member := range snapshot.Clusters {
+		names = append(names, member.Name)
 	}
-	if len(names) > 0 {
-		return nil, fmt.Errorf("the kubeconfig has no current context with a server: choose one of %q", names)
+	for _, w := range snapshot.Workloads {
+		for _, copied := range w.Copies {
+			names = append(names, copied.Cluster)
+		}
 	}
-	if k.file != "" {
-		return nil, fmt.Errorf("%s names no cluster", k.file)
+	for _, name := range named {
+		if listed && !slices.Contains(names, name) || len(validation.IsDNS1123Subdomain(name)) > 0 {
+			return nil, fmt.Errorf("the hub has no member %q; `muster clusters` lists them", name)
+		}
 	}
-	return nil, errors.New("no kubeconfig names a cluster: set KUBECONFIG or give --kubeconfig")
+	switch {
+	case len(named) > 0:
+		return named, nil
+	case len(names) > 0:
+		return names, nil
+	case listed:
+		return nil, errors.New("the hub has no members; `muster join` adds one")
+	}
+	return nil, errors.New("you may not list the hub's members, and your namespace has a workload in none: name those that you want")
 }
 
-// hubAndMember loads both connections. The member's is nil unless a flag asks for it, and its file is by default the hub's.
-func hubAndMember(hub, member kubeconfigFlags) (hubConfig, memberConfig *rest.Config, err error) {
-	if hubConfig, err = hub.restConfig(); err != nil {
-		return nil, nil, fmt.Errorf("the hub's kubeconfig: %w", err)
+// addMembers adds to a kubeconfig that has only the hub's context.
+func (c *kubeconfigCommand) addMembers(config *clientcmdapi.Config, members []string) error {
+	hubContext := config.Contexts[config.CurrentContext]
+	hub := config.Clusters[hubContext.Cluster]
+	hubContext.Namespace = cmp.Or(c.namespace, hubContext.Namespace)
+	for _, member := range members {
+		name := c.prefix + member
+		if name == config.CurrentContext {
+			return fmt.Errorf("the hub's context is called %q, and so would a member's be: give --prefix", name)
+		}
+		through, memberContext := hub.DeepCopy(), hubContext.DeepCopy()
+		through.Server = strings.TrimSuffix(hub.Server, "/") + cluster.ProxyPath(member)
+		memberContext.Cluster = hubContext.Cluster + "/" + member
+		config.Clusters[memberContext.Cluster], config.Contexts[name] = through, memberContext
 	}
-	if !member.given() {
-		return hubConfig, nil, nil
+	return nil
+}
+
+// checkProxy asks what the proxy answers by itself, so that no member is waited for.
+func checkProxy(ctx context.Context, hub view.Hub, member string) error {
+	ctx, cancel := context.WithTimeout(ctx, hub.Timeout)
+	defer cancel()
+	through, err := pods.Connect(pods.Through(hub.Config, member))
+	if err == nil {
+		_, err = through.Typed.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})
 	}
-	if member.file == "" {
-		member.file = hub.file
+	if apierrors.IsNotFound(err) {
+		return errors.New("this server has no cluster proxy, which only `muster serve` provides")
 	}
-	if memberConfig, err = member.restConfig(); err != nil {
-		return nil, nil, fmt.Errorf("the member's kubeconfig: %w", err)
-	}
-	return hubConfig, memberConfig, nil
+	return err
 }

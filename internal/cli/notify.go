@@ -44,7 +44,7 @@ the right to patch that object. The message is tried once.`,
 	test.Flags().StringVarP(&c.namespace, "namespace", "n", "", "the policy's `NAMESPACE` (default the context's)")
 	test.Flags().DurationVar(&c.timeout, "timeout", time.Minute, "how long to wait for the result")
 	cmd := &cobra.Command{
-		Use: "notify", Short: "Try out notifications", Args: cobra.NoArgs,
+		Use: "notify", Short: "Try out notifications", Example: test.Example, Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(test)

@@ -10,10 +10,15 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"muster.dev/muster/internal/client/plan"
 	"muster.dev/muster/internal/client/view/terminal"
+	"muster.dev/muster/internal/core/kinds"
+	"muster.dev/muster/internal/engine/dialect"
+	"muster.dev/muster/internal/engine/dialect/karmada"
+	"muster.dev/muster/internal/engine/dialect/kubefed"
 	"muster.dev/muster/internal/kube/manifest"
 )
 
@@ -26,6 +31,8 @@ type previewFlags struct {
 	rules     rulesFlag
 	namespace string
 	timeout   time.Duration
+	// defaults is Servers.Default.
+	defaults func(*unstructured.Unstructured) error
 }
 
 func (f *previewFlags) add(cmd *cobra.Command) {
@@ -39,7 +46,7 @@ func (f *previewFlags) options() (plan.Options, error) {
 	if f.timeout <= 0 {
 		return plan.Options{}, errors.New("--request-timeout must be positive")
 	}
-	engine, err := (&engineFlags{silenceAfter: time.Minute, rules: f.rules}).options()
+	rules, err := f.rules.load()
 	if err != nil {
 		return plan.Options{}, err
 	}
@@ -50,7 +57,8 @@ func (f *previewFlags) options() (plan.Options, error) {
 	config.Timeout = f.timeout
 	namespace, _, err := f.hub.loader().Namespace()
 	return plan.Options{
-		Hub: config, Dialects: engine.Dialects, Rules: engine.Rules, Default: engine.Default,
+		Hub: config, Rules: kinds.Default().With(rules...), Default: f.defaults,
+		Dialects:  func() []dialect.Dialect { return []dialect.Dialect{&kubefed.Dialect{}, &karmada.Dialect{}} },
 		Namespace: cmp.Or(f.namespace, namespace), NamespaceGiven: f.namespace != "",
 	}, err
 }
@@ -64,8 +72,8 @@ type planCommand struct {
 	serverSide, forceConflicts bool
 }
 
-func newPlanCommand(streams genericiooptions.IOStreams) *cobra.Command {
-	c := &planCommand{IOStreams: streams}
+func newPlanCommand(streams genericiooptions.IOStreams, servers Servers) *cobra.Command {
+	c := &planCommand{IOStreams: streams, previewFlags: previewFlags{defaults: servers.Default}}
 	cmd := &cobra.Command{
 		Use:   "plan [-f FILE|DIR]...",
 		Short: "Show what applying manifests would do in each cluster",
@@ -117,7 +125,7 @@ func (c *planCommand) run(ctx context.Context) error {
 	options.ServerSide, options.ForceConflicts = c.serverSide, c.forceConflicts
 
 	const patience = 3 * time.Second
-	slow := time.AfterFunc(patience, func() { progressTo(c.ErrOut)("still reading the hub") })
+	slow := time.AfterFunc(patience, func() { ProgressTo(c.ErrOut)("still reading the hub") })
 	report, err := plan.Run(ctx, options)
 	slow.Stop()
 	if err == nil {

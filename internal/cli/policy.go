@@ -98,7 +98,7 @@ func (c *policyCommand) run(ctx context.Context) (err error) {
 		notes = append(notes, "it lists the kinds, since you may not update every kind in the namespace")
 	}
 	for _, note := range notes {
-		progressTo(c.ErrOut)("note: " + note)
+		ProgressTo(c.ErrOut)("note: " + note)
 	}
 	if err != nil {
 		return err

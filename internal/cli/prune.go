@@ -58,7 +58,7 @@ Exit codes: 0 when every copy that you confirmed is deleted; 1 when one is not;
 	flags.BoolVarP(&c.yes, "yes", "y", false, "delete every copy that is listed, without asking")
 	flags.BoolVar(&c.dryRun, "dry-run", false, "only list the copies")
 	flags.DurationVar(&c.timeout, "timeout", 2*time.Minute, "how long to wait for the copies to be deleted")
-	flags.DurationVar(&c.from.timeout, "request-timeout", defaultRequestTimeout, "how long the hub has to answer")
+	flags.DurationVar(&c.from.timeout, "request-timeout", DefaultRequestTimeout, "how long the hub has to answer")
 	flags.StringVarP(&c.format, "output", "o", "", "`FORMAT`: json")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("cluster", completeMembers(&c.from.kubeconfig)))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"json"}, cobra.ShellCompDirectiveNoFileComp)))
@@ -102,7 +102,7 @@ func (c *pruneCommand) run(ctx context.Context, args []string) error {
 	if len(copies) > 0 {
 		limited, cancel := context.WithTimeout(ctx, c.timeout)
 		defer cancel()
-		if err := prune.Run(limited, hub, copies, progressTo(c.ErrOut)); err != nil {
+		if err := prune.Run(limited, hub, copies, ProgressTo(c.ErrOut)); err != nil {
 			return err
 		}
 	}
@@ -121,7 +121,7 @@ func (c *pruneCommand) find(ctx context.Context, hub view.Hub) ([]*prune.Copy, e
 	if err := prune.CheckChoice(s, c.query, c.clusters); err != nil {
 		return nil, err
 	}
-	say := progressTo(c.ErrOut)
+	say := ProgressTo(c.ErrOut)
 	if s.Stale != "" {
 		say("warning: this list is stale: " + s.Stale)
 	}

@@ -19,10 +19,11 @@ import (
 
 func newRolloutCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "rollout",
-		Short: "Follow and steer the staged rollout of a workload",
-		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		Use:     "rollout",
+		Short:   "Follow and steer the staged rollout of a workload",
+		Example: "  muster rollout status deploy/shop\n  muster rollout approve deploy/shop",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(newRolloutStatusCommand(streams), newRolloutHistoryCommand(streams))
 	cmd.AddCommand(newApproveCommand(streams), newPauseCommand(streams), newRolloutResumeCommand(streams), newUndoCommand(streams))
@@ -41,8 +42,9 @@ type rolloutTarget struct {
 // command returns a command that calls run once the hub and the query are known.
 func (t *rolloutTarget) command(verb, short string, run func(context.Context) error) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   verb + " TYPE/NAME",
-		Short: short,
+		Use:     verb + " TYPE/NAME",
+		Short:   short,
+		Example: "  muster rollout " + verb + " deploy/shop -n shop",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := t.parse(args); err != nil {
 				return err

@@ -27,7 +27,7 @@ type steering struct {
 	to int64
 	// aboutRevision is true for a request that makes no sense for a part which the lead's present revision leaves as it is.
 	aboutRevision bool
-	ask      func(*work.Rollout) (rollout.Request, error)
+	ask           func(*work.Rollout) (rollout.Request, error)
 }
 
 func (s *steering) command(verb, short string) *cobra.Command {

@@ -21,7 +21,7 @@ import (
 )
 
 // Main runs the command that args name, args[0] being the program, and returns its exit code.
-func Main(args []string) int {
+func Main(args []string, servers Servers) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// The first signal asks for a clean stop; a second one kills.
@@ -31,15 +31,20 @@ func Main(args []string) int {
 	pflag.CommandLine = pflag.NewFlagSet(args[0], pflag.ContinueOnError)
 
 	streams := genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}
-	root := newRootCommand(streams)
-	if filepath.Base(args[0]) == "kubectl-muster" {
-		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl muster"}
-	}
+	root, program := NewRootCommand(streams, servers), filepath.Base(args[0])
 	root.SetArgs(args[1:])
+	if servers.Commands == nil || strings.HasPrefix(program, "kubectl") {
+		asKubectlPlugin(root)
+	}
+	// kubectl runs a program of this name to complete a plugin's arguments.
+	if program == "kubectl_complete-muster" {
+		root.SetArgs(append([]string{cobra.ShellCompRequestCmd}, args[1:]...))
+	}
 	return reportError(streams.ErrOut, root.ExecuteContext(ctx))
 }
 
-func newRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
+// NewRootCommand returns muster's commands. With no servers, those only say where they are to be had.
+func NewRootCommand(streams genericiooptions.IOStreams, servers Servers) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "muster",
 		Short:         "Run Kubernetes workloads on many clusters, and know their true status",
@@ -55,18 +60,7 @@ func newRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	})
 	addLogging(root, streams.ErrOut)
 
-	root.AddCommand(newStatusCommand(streams), newAppsCommand(streams), newClustersCommand(streams), newTypesCommand(streams))
-	root.AddCommand(newJoinCommand(streams), newUnjoinCommand(streams))
-	root.AddCommand(newCordonCommand(streams), newDrainCommand(streams), newUncordonCommand(streams), newRebalanceCommand(streams))
-	root.AddCommand(newEnrollCommand(streams), newAgentCommand())
-	root.AddCommand(newPlanCommand(streams), newAdoptCommand(streams), newPruneCommand(streams))
-	root.AddCommand(newHealthCommand(streams), newUICommand(streams))
-	root.AddCommand(newEnableCommand(streams), newDisableCommand(streams), newFederateCommand(streams), newControllerCommand())
-	root.AddCommand(newRolloutCommand(streams))
-	root.AddCommand(newLogsCommand(streams), newKubeconfigCommand(streams))
-	root.AddCommand(newServeCommand(), newDemoCommand(streams), newSandboxMemberCommand())
-	root.AddCommand(newBackupCommand(streams), newRestoreCommand(streams), newSuspendCommand(streams), newResumeCommand(streams))
-	root.AddCommand(newVersionCommand(streams))
+	addCommands(root, streams, servers)
 	return root
 }
 
@@ -84,6 +78,12 @@ func (e exitError) Error() string {
 }
 
 func (e exitError) Unwrap() error { return e.err }
+
+// IsNotHealthy reports whether a command ended so because a workload is not Healthy.
+func IsNotHealthy(err error) bool {
+	var exit exitError
+	return errors.As(err, &exit) && exit.code == exitNotHealthy
+}
 
 // reportError prints err as one line and returns the exit code that it stands for.
 func reportError(w io.Writer, err error) int {
@@ -103,4 +103,12 @@ func oneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool {
 		return r == ' ' || unicode.IsControl(r)
 	}), " ")
+}
+
+// UnlessInterrupted drops the error that a signal causes in a command for which a signal is the normal end.
+func UnlessInterrupted(ctx context.Context, err error) error {
+	if ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx))) {
+		return nil
+	}
+	return err
 }

@@ -28,6 +28,13 @@ func (f *rulesFlag) addTo(flags *pflag.FlagSet) {
 }
 
 // load returns the rules, for kinds.Rules.With.
+// AddRulesFlag adds --rules, and returns the function that reads its files.
+func AddRulesFlag(flags *pflag.FlagSet) func() ([]*kinds.Rule, error) {
+	var f rulesFlag
+	f.addTo(flags)
+	return f.load
+}
+
 func (f *rulesFlag) load() ([]*kinds.Rule, error) {
 	found, err := f.read()
 	return found.rules, err

@@ -14,7 +14,8 @@ import (
 	"muster.dev/muster/internal/core/kinds"
 )
 
-const defaultRequestTimeout = 5 * time.Second
+// DefaultRequestTimeout is how long a server has to answer, unless a flag says otherwise.
+const DefaultRequestTimeout = 5 * time.Second
 
 // sourceFlags choose where a view of the fleet comes from: a hub, or a kubeconfig's contexts.
 type sourceFlags struct {
@@ -29,7 +30,7 @@ func (f *sourceFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.contexts, "contexts", nil, "read these kubeconfig contexts directly, with no hub")
 	flags.BoolVar(&f.allContexts, "all-contexts", false, "read every kubeconfig context directly, with no hub")
-	flags.DurationVar(&f.timeout, "request-timeout", defaultRequestTimeout, "how long a server has to answer")
+	flags.DurationVar(&f.timeout, "request-timeout", DefaultRequestTimeout, "how long a server has to answer")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("contexts", func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 		names, _ := f.kubeconfig.contexts()
 		return afterLastComma(typed, names), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace

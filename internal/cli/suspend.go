@@ -13,17 +13,20 @@ import (
 
 func newSuspendCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	return switchingDelivery(streams, true, "Delivery is suspended. `muster plan` shows what is held back, and `muster resume` lets it go on.", &cobra.Command{
-		Use:   "suspend",
-		Short: "Stop the hub from writing to any member",
-		Long:  "Stop the hub from writing to any member. It goes on taking changes and reporting status.",
+		Use:     "suspend",
+		Example: "  muster suspend",
+		Short:   "Stop the hub from writing to any member",
+		Long:    "Stop the hub from writing to any member. It goes on taking changes and reporting status.",
 	})
 }
 
 func newResumeCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	return switchingDelivery(streams, false, "Delivery goes on.", &cobra.Command{
-		Use:   "resume",
-		Short: "Let a suspended or restored hub write to its members",
-		Long:  "Let a suspended or restored hub write to its members. Run `muster plan` first, to see what it will change.",
+		Use:     "resume",
+		Example: "  muster plan && muster resume",
+		Short:   "Let a suspended or restored hub write to its members",
+		Long: "Let a suspended or restored hub write to its members. Run `muster plan` first, to see what it will change.\n" +
+			"It also takes up again the copies that the hub had left to another with the same identity.",
 	})
 }
 

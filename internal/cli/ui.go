@@ -33,7 +33,7 @@ that changes with each start.`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: c.from.completeTypes,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return unlessInterrupted(cmd.Context(), c.run(cmd.Context(), args))
+			return UnlessInterrupted(cmd.Context(), c.run(cmd.Context(), args))
 		},
 	}
 	c.from.add(cmd)

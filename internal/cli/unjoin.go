@@ -17,7 +17,7 @@ import (
 
 func newUnjoinCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	var hub, member kubeconfigFlags
-	options := join.UnjoinOptions{Progress: progressTo(streams.ErrOut)}
+	options := join.UnjoinOptions{Progress: ProgressTo(streams.ErrOut)}
 	cmd := &cobra.Command{
 		Use:   "unjoin NAME",
 		Short: "Take a cluster out of the fleet",

@@ -13,9 +13,10 @@ import (
 func newVersionCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	var output string
 	cmd := &cobra.Command{
-		Use:   "version",
-		Short: "Print the versions of muster and of the Kubernetes that it embeds",
-		Args:  cobra.NoArgs,
+		Use:     "version",
+		Short:   "Print the versions of muster and of the Kubernetes that it embeds",
+		Example: "  muster version -o json",
+		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			info := version.Get()
 			switch output {

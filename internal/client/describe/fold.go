@@ -16,7 +16,9 @@ var ownWords = regexp.MustCompile(`\b(pod|run) \S+`)
 // Apart returns each copy as a group of its own, the worst first.
 func Apart(copies []view.Copy) (groups [][]view.Copy) {
 	sorted := slices.Clone(copies)
-	slices.SortStableFunc(sorted, func(a, b view.Copy) int { return slices.Index(muster.States, a.State) - slices.Index(muster.States, b.State) })
+	slices.SortStableFunc(sorted, func(a, b view.Copy) int {
+		return slices.Index(muster.States, a.State) - slices.Index(muster.States, b.State)
+	})
 	return slices.Collect(slices.Chunk(sorted, 1))
 }
 

@@ -85,14 +85,14 @@ func (p screenTest) showsOneClustersOwnCause() {
 
 func (p screenTest) findsWhatARowShows() {
 	for query, want := range map[string]string{
-		"q=" + url.QueryEscape("EXIT code 1"):        "cart",
+		"q=" + url.QueryEscape("EXIT code 1"):           "cart",
 		"q=" + url.QueryEscape("shop · Deployment 2/6"): "cart",
-		"q=" + url.QueryEscape("?/2"):                "search",
-		"q=for+12m":                                  "cart",
-		"q=north":                                    "search",
-		"q=region-green":                             longName + "green",
-		"q=code+7&cluster=" + longCluster + "a":      "cart",
-		"q=crashing&cluster=east":                    "",
+		"q=" + url.QueryEscape("?/2"):                   "search",
+		"q=for+12m":                                     "cart",
+		"q=north":                                       "search",
+		"q=region-green":                                longName + "green",
+		"q=code+7&cluster=" + longCluster + "a":         "cart",
+		"q=crashing&cluster=east":                       "",
 	} {
 		p.visit(query)
 		p.Await(".shown", "of 4 workloads")

@@ -42,7 +42,9 @@ func shop() *view.Snapshot {
 		}
 		return w
 	}
-	well := func(cluster string) view.Copy { return view.Copy{Cluster: cluster, Verdict: healthy, Since: ago(300), Replicas: up} }
+	well := func(cluster string) view.Copy {
+		return view.Copy{Cluster: cluster, Verdict: healthy, Since: ago(300), Replicas: up}
+	}
 	crashing := func(cluster, message string, since *metav1.Time) view.Copy {
 		return view.Copy{Cluster: cluster, Verdict: muster.Degraded.Because("CrashLoopBackOff", "%s", message), Since: since, Replicas: down}
 	}

@@ -35,7 +35,7 @@ import (
 // Options say what to preview.
 type Options struct {
 	Hub *rest.Config
-	// Dialects, Rules and Default are the engine's.
+	// Dialects, Rules and Default are the engine's. Default may be nil: it serves only for an object that the hub cannot be shown.
 	Dialects func() []dialect.Dialect
 	Rules    *kinds.Rules
 	Default  func(*unstructured.Unstructured) error

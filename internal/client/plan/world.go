@@ -25,15 +25,15 @@ import (
 
 // world is a hub that stands still, as the engine would see it.
 type world struct {
-	lists    *lists
+	lists *lists
 	// documents are taken for applied.
 	documents []*document
-	now      time.Time
-	hub      *hubcache.Hub
-	fleet    *fleet.Fleet
-	dialects []dialect.Dialect
-	bindings map[workload.Key]*work.ResourceBinding
-	rollouts rollouts
+	now       time.Time
+	hub       *hubcache.Hub
+	fleet     *fleet.Fleet
+	dialects  []dialect.Dialect
+	bindings  map[workload.Key]*work.ResourceBinding
+	rollouts  rollouts
 
 	// With blind, the members include those that only bindings give away.
 	members *forecast.Members
@@ -79,7 +79,7 @@ func (w *world) fillDefaults(o Options, d *document) error {
 	if d.unchecked == "" {
 		return nil
 	}
-	if custom, err := w.hub.DefaultCustom(d.applied); custom {
+	if custom, err := w.hub.DefaultCustom(d.applied); custom || o.Default == nil {
 		return err
 	}
 	return o.Default(d.applied)

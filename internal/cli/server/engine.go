@@ -1,17 +1,20 @@
-package cli
+package server
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/spf13/pflag"
 
+	"muster.dev/muster/internal/cli"
 	"muster.dev/muster/internal/core/kinds"
 	"muster.dev/muster/internal/engine"
 	"muster.dev/muster/internal/engine/dialect"
 	"muster.dev/muster/internal/engine/dialect/karmada"
 	"muster.dev/muster/internal/engine/dialect/kubefed"
+	"muster.dev/muster/internal/engine/fleet"
 	"muster.dev/muster/internal/hub"
 	"muster.dev/muster/internal/hub/admission"
 )
@@ -28,7 +31,9 @@ var allAPIs = []string{kubeFedAPI, karmadaAPI}
 type engineFlags struct {
 	identity     string
 	silenceAfter time.Duration
-	rules        rulesFlag
+	rules        func() ([]*kinds.Rule, error)
+	copyMetrics  int
+	execPlugins  []string
 	// revisionHistory is a flag of serve alone: another API server may have controllers that keep their own.
 	revisionHistory bool
 	// apis names the dialects to run; nil is all.
@@ -38,7 +43,9 @@ type engineFlags struct {
 func (f *engineFlags) addTo(flags *pflag.FlagSet) {
 	flags.StringVar(&f.identity, "hub-id", "", "identity that a new hub puts on its copies; give a lost hub's to have them known again (default random)")
 	flags.DurationVar(&f.silenceAfter, "silence-after", 15*time.Second, "longest that a member can stop answering before its copies read Unknown")
-	f.rules.addTo(flags)
+	flags.IntVar(&f.copyMetrics, "copy-metrics", 0, "serve metrics for each copy, for at most this many copies (default none)")
+	flags.StringArrayVar(&f.execPlugins, "exec-plugin", nil, "`PROGRAM` that the hub may run for a member's token, such as aws; may be repeated")
+	f.rules = cli.AddRulesFlag(flags)
 }
 
 // options checks the flags, before anything slow is started.
@@ -47,7 +54,14 @@ func (f *engineFlags) options() (engine.Options, error) {
 	if f.silenceAfter < shortestSilence {
 		return engine.Options{}, fmt.Errorf("--silence-after is %s, and must be at least %s", f.silenceAfter, shortestSilence)
 	}
-	rules, err := f.rules.load()
+	if f.copyMetrics < 0 {
+		return engine.Options{}, errors.New("--copy-metrics is a number of copies, and cannot be negative")
+	}
+	plugins, err := fleet.FindExecPlugins(f.execPlugins)
+	if err != nil {
+		return engine.Options{}, fmt.Errorf("--exec-plugin: %w", err)
+	}
+	rules, err := f.rules()
 	return engine.Options{
 		Dialects:        f.dialects,
 		Rules:           kinds.Default().With(rules...),
@@ -55,6 +69,8 @@ func (f *engineFlags) options() (engine.Options, error) {
 		Identity:        f.identity,
 		SilenceAfter:    f.silenceAfter,
 		RevisionHistory: f.revisionHistory,
+		CopyMetrics:     f.copyMetrics,
+		ExecPlugins:     plugins,
 	}, err
 }
 

@@ -1,4 +1,4 @@
-package cli
+package server
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/cli"
 	"muster.dev/muster/internal/client/view"
 	"muster.dev/muster/internal/sandbox"
 )
@@ -71,7 +72,7 @@ func awaitDegraded(ctx context.Context, fleet *sandbox.Fleet) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
 	query := view.Query{Parts: view.Workloads, Namespace: metav1.NamespaceDefault, Targets: []view.Target{{Type: "deploy", Name: "nginx"}}}
-	for snapshot, err := range (view.Hub{Config: config, Timeout: defaultRequestTimeout}).Watch(ctx, query) {
+	for snapshot, err := range (view.Hub{Config: config, Timeout: cli.DefaultRequestTimeout}).Watch(ctx, query) {
 		if err != nil || len(snapshot.Workloads) == 1 && snapshot.Workloads[0].State == muster.Degraded {
 			return err
 		}

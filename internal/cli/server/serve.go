@@ -1,4 +1,4 @@
-package cli
+package server
 
 import (
 	"context"
@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"muster.dev/muster/internal/cli"
 	"muster.dev/muster/internal/cli/heap"
 	"muster.dev/muster/internal/engine"
 	"muster.dev/muster/internal/hub"
@@ -44,7 +45,7 @@ With --etcd-servers several replicas serve one hub, and one of them leads the en
 			if options.CertLifetime < shortestCertLifetime {
 				return fmt.Errorf("--cert-lifetime is %s, and must be at least %s", options.CertLifetime, shortestCertLifetime)
 			}
-			return unlessInterrupted(cmd.Context(), serve(cmd.Context(), options, &tuning, &proxy))
+			return cli.UnlessInterrupted(cmd.Context(), serve(cmd.Context(), options, &tuning, &proxy))
 		},
 	}
 	flags := cmd.Flags()
@@ -69,6 +70,7 @@ func serve(ctx context.Context, options hub.Options, tuning *engineFlags, proxy 
 	if options.Route, err = proxy.route(); err != nil {
 		return err
 	}
+	proxy.proxy.ExecPlugins = engineOptions.ExecPlugins
 	engineOptions.Alone = !options.Storage.External()
 	var reader admission.Reader
 	engineOptions.Previewer = &engine.Previewer{}
@@ -127,12 +129,4 @@ func dirOrDefault(dir, name, flag string) (string, error) {
 		return "", fmt.Errorf("%w; choose a folder with %s", err, flag)
 	}
 	return filepath.Join(home, ".muster", name), nil
-}
-
-// unlessInterrupted drops the error that a signal causes in a command for which a signal is the normal end.
-func unlessInterrupted(ctx context.Context, err error) error {
-	if ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx))) {
-		return nil
-	}
-	return err
 }

@@ -1,4 +1,4 @@
-package cli
+package server
 
 import (
 	"os"
@@ -8,18 +8,20 @@ import (
 	"testing"
 
 	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"muster.dev/muster/internal/cli"
 )
 
 var (
 	shellBlock    = regexp.MustCompile("(?s)```(?:sh|console)\n(.*?)```")
-	musterCommand = regexp.MustCompile(`(?m)^\s*(?:\$ )?(?:muster|go run \./cmd/muster) ([^|&;<>#\n]*)`)
+	musterCommand = regexp.MustCompile(`(?m)^\s*(?:\$ )?(?:muster|kubectl muster|go run \./cmd/muster) ([^|&;<>#\n]*)`)
 	localLink     = regexp.MustCompile(`\]\(([^):#]+)(?:#[^)]*)?\)`)
 )
 
 func pages(t *testing.T) map[string]string {
 	t.Helper()
 	texts := map[string]string{}
-	for _, pattern := range []string{"../../*.md", "../../docs/*.md", "../../e2e/*.md"} {
+	for _, pattern := range []string{"../../../*.md", "../../../docs/*.md", "../../../docs/*/*.md", "../../../e2e/*.md"} {
 		files, _ := filepath.Glob(pattern) // the patterns are valid
 		for _, file := range files {
 			text, err := os.ReadFile(file)
@@ -50,7 +52,7 @@ func TestEveryDocumentedCommandParses(t *testing.T) {
 }
 
 func parse(line string) error {
-	root := newRootCommand(genericiooptions.NewTestIOStreamsDiscard())
+	root := cli.NewRootCommand(genericiooptions.NewTestIOStreamsDiscard(), All())
 	root.InitDefaultCompletionCmd()
 	cmd, rest, err := root.Find(strings.Fields(line))
 	if err == nil {

@@ -1,4 +1,4 @@
-package cli
+package server
 
 import (
 	"context"
@@ -19,13 +19,14 @@ import (
 	"k8s.io/utils/ptr"
 
 	"muster.dev/muster/api/kubefed"
+	"muster.dev/muster/internal/cli"
 	"muster.dev/muster/internal/engine"
 	"muster.dev/muster/internal/engine/hubcache"
 )
 
 func newControllerCommand() *cobra.Command {
 	var (
-		host   kubeconfigFlags
+		host   func() (*rest.Config, error)
 		tuning engineFlags
 		listen string
 	)
@@ -46,17 +47,17 @@ one holds the lease and works. In a pod it needs no --kubeconfig.`,
 			if err != nil {
 				return err
 			}
-			config, err := host.restConfig()
+			config, err := host()
 			if err != nil {
 				return err
 			}
 			if err := checkHost(cmd.Context(), config, slices.Contains(tuning.apis, kubeFedAPI)); err != nil {
-				return unlessInterrupted(cmd.Context(), err)
+				return cli.UnlessInterrupted(cmd.Context(), err)
 			}
-			return unlessInterrupted(cmd.Context(), control(cmd.Context(), config, options, listen))
+			return cli.UnlessInterrupted(cmd.Context(), control(cmd.Context(), config, options, listen))
 		},
 	}
-	host.add(cmd, "", "the API server")
+	host = cli.AddKubeconfigFlags(cmd, "the API server")
 	cmd.Flags().StringSliceVar(&tuning.apis, "apis", nil, "the APIs to install and act on: kubefed, karmada or both")
 	cmd.Flags().StringVar(&listen, "listen", "", "`HOST:PORT` to serve /livez, /readyz and /metrics on, in plain HTTP (default none)")
 	tuning.addTo(cmd.Flags())

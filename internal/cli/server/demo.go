@@ -1,4 +1,4 @@
-package cli
+package server
 
 import (
 	"context"
@@ -12,6 +12,7 @@ import (
 	"k8s.io/cli-runtime/pkg/genericiooptions"
 
 	"muster.dev/muster/examples"
+	"muster.dev/muster/internal/cli"
 	"muster.dev/muster/internal/client/page"
 	"muster.dev/muster/internal/client/view"
 	"muster.dev/muster/internal/sandbox"
@@ -40,8 +41,9 @@ func newDemoCommand(streams genericiooptions.IOStreams) *cobra.Command {
 
 The API servers and workload controllers are Kubernetes' own. The nodes are simulated: no container runs.
 Each demo starts afresh.`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return d.run(cmd.Context()) },
+		Example: "  muster demo\n  muster demo --rollout --once",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return d.run(cmd.Context()) },
 	}
 	cmd.PersistentFlags().StringVar(&d.dirFlag, "dir", "", "folder for the demo's kubeconfig, data and logs (default ~/.muster/demo)")
 	cmd.Flags().IntVar(&d.members, "members", 3, "number of members")
@@ -77,7 +79,7 @@ func (d *demo) run(ctx context.Context) error {
 	}
 	served, err := servePage(ctx, fleet)
 	if err != nil {
-		return unlessInterrupted(ctx, err)
+		return cli.UnlessInterrupted(ctx, err)
 	}
 	d.suggest(fleet)
 	fmt.Fprintf(d.Out, "\nWatch it all live at %s\n", served.URL)
@@ -89,7 +91,7 @@ func servePage(ctx context.Context, fleet *sandbox.Fleet) (*page.Server, error) 
 	if err != nil {
 		return nil, err
 	}
-	return page.Start(ctx, page.Options{Source: view.Hub{Config: config, Timeout: defaultRequestTimeout}, Title: "demo"})
+	return page.Start(ctx, page.Options{Source: view.Hub{Config: config, Timeout: cli.DefaultRequestTimeout}, Title: "demo"})
 }
 
 func (d *demo) start(ctx context.Context) (*sandbox.Fleet, error) {
@@ -165,9 +167,10 @@ func shellQuote(word string) string {
 
 func (d *demo) linkCommand(verb, short, outcome string, act func(ctx context.Context, dir, name string) error) *cobra.Command {
 	return &cobra.Command{
-		Use:   verb + " NAME",
-		Short: short,
-		Args:  cobra.ExactArgs(1),
+		Use:     verb + " NAME",
+		Short:   short,
+		Example: "  muster demo " + verb + " west",
+		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir, err := d.dir()
 			if err != nil {
@@ -189,7 +192,7 @@ func newSandboxMemberCommand() *cobra.Command {
 		Hidden: true,
 		Args:   cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return unlessInterrupted(cmd.Context(), cluster.Run(cmd.Context(), args[0]))
+			return cli.UnlessInterrupted(cmd.Context(), cluster.Run(cmd.Context(), args[0]))
 		},
 	}
 }

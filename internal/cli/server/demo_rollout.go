@@ -1,8 +1,7 @@
-package cli
+package server
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -14,6 +13,7 @@ import (
 	appsv1 "k8s.io/client-go/kubernetes/typed/apps/v1"
 
 	"muster.dev/muster/examples"
+	"muster.dev/muster/internal/cli"
 	"muster.dev/muster/internal/sandbox"
 )
 
@@ -36,8 +36,7 @@ func (d *demo) playRollout(ctx context.Context, fleet *sandbox.Fleet) error {
 		if err := setImage(ctx, fleet, image); err != nil {
 			return err
 		}
-		var exit exitError
-		if err := awaitRollout(ctx, fleet); err != nil && (image != "nginx:typo" || !errors.As(err, &exit) || exit.code != exitNotHealthy) {
+		if err := awaitRollout(ctx, fleet); err != nil && (image != "nginx:typo" || !cli.IsNotHealthy(err)) {
 			return err
 		}
 		if err := d.show(ctx, fleet, "status", "deploy/shop"); err != nil {
@@ -60,7 +59,7 @@ func (d *demo) show(ctx context.Context, fleet *sandbox.Fleet, args ...string) e
 }
 
 func runAgainst(ctx context.Context, fleet *sandbox.Fleet, streams genericiooptions.IOStreams, args ...string) error {
-	root := newRootCommand(streams)
+	root := cli.NewRootCommand(streams, cli.Servers{})
 	root.PersistentPreRunE = nil // logging is set up already
 	root.SetArgs(append(args, "--kubeconfig", fleet.Kubeconfig()))
 	return root.ExecuteContext(ctx)

@@ -3,6 +3,8 @@ package engine
 import (
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/internal/core/notify"
 	"muster.dev/muster/internal/core/workload"
@@ -15,11 +17,11 @@ func (e *engine) notificationFacts(namespace string) notify.Facts {
 	members := e.fleet.Snapshot()
 	facts := notify.Facts{
 		Now: time.Now(), Checked: e.checked, Stale: e.hub.Stale() != nil,
-		Labels: func(key workload.Key) map[string]string {
+		Object: func(key workload.Key) metav1.Object {
 			if object := e.lastKnown(key); object != nil {
-				return object.Labels
+				return object
 			}
-			return nil
+			return &metav1.ObjectMeta{}
 		},
 		Member: func(name string) (joined, ready bool) {
 			m := members.Member(name)

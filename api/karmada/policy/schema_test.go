@@ -47,7 +47,7 @@ func readCRD(t *testing.T, folder fs.FS, name string) apiextensionsv1.CustomReso
 
 func compareSchemas(t *testing.T, path string, ours, theirs *apiextensionsv1.JSONSchemaProps) {
 	t.Helper()
-	if ours.Type != theirs.Type || !reflect.DeepEqual(ours.Default, theirs.Default) || !reflect.DeepEqual(ours.Enum, theirs.Enum) {
+	if ours.Type != theirs.Type || !reflect.DeepEqual(ours.Default, theirs.Default) || !acceptsAll(ours.Enum, theirs.Enum) {
 		t.Errorf("%s differs in type, default or enum", path)
 		return
 	}
@@ -66,4 +66,11 @@ func compareSchemas(t *testing.T, path string, ours, theirs *apiextensionsv1.JSO
 			t.Errorf("%s.%s is missing", path, name)
 		}
 	}
+}
+
+// acceptsAll allows further values, since earlier releases of Karmada had other names for some.
+func acceptsAll(ours, theirs []apiextensionsv1.JSON) bool {
+	return (len(ours) == 0) == (len(theirs) == 0) && !slices.ContainsFunc(theirs, func(value apiextensionsv1.JSON) bool {
+		return !slices.ContainsFunc(ours, func(own apiextensionsv1.JSON) bool { return reflect.DeepEqual(own, value) })
+	})
 }

@@ -8,14 +8,7 @@ func ValidateSelectors(path *field.Path, selectors []ResourceSelector, namespace
 	if len(selectors) == 0 {
 		r.refuse(field.Required(path, "select at least one kind"))
 	}
-	each(r, path, selectors, MaxEntries, func(path *field.Path, s *ResourceSelector) {
-		if s.Application != "" {
-			r.refuse(field.Forbidden(path.Child("application"), "only propagation and override policies select by it"))
-		} else if s.EveryKind() && s.LabelSelector != nil {
-			r.selectedType(path, s)
-		}
-		r.resourceSelector(path, s, namespace)
-	})
+	each(r, path, selectors, MaxEntries, func(path *field.Path, s *ResourceSelector) { r.resourceSelector(path, s, namespace) })
 	return r.warnings, r.errs
 }
 

@@ -58,7 +58,10 @@ func TestValidatePropagation(t *testing.T) {
 		{"placement: {replicaScheduling: {weightPreference: {staticWeightList: [{weight: 0}]}}}", "placement.replicaScheduling.weightPreference.staticWeightList[0].weight"},
 		{"placement: {replicaScheduling: {replicaSchedulingType: Duplicated, weightPreference: {}}}", "placement.replicaScheduling.weightPreference?"},
 	} {
-		spec := &PropagationSpec{ResourceSelectors: []ResourceSelector{{APIVersion: "v1", Kind: "Pod"}}}
+		spec := &PropagationSpec{}
+		if !strings.HasPrefix(c[0], "resourceSelectors") {
+			spec.ResourceSelectors = []ResourceSelector{{APIVersion: "v1", Kind: "Pod"}}
+		}
 		if got := findings(t, spec, c[0]); got != c[1] {
 			t.Errorf("%.200s\n got %s\nwant %s", c[0], got, c[1])
 		}

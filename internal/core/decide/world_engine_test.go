@@ -212,6 +212,7 @@ func (w *world) report(a *app, d *decide.Decision, spec work.Spec, observed []wo
 	report := status.Report(observed, d.VerdictAfter(&spec))
 	if d.Staging != nil && spec.Rollout != nil && !record {
 		spec.Rollout, _ = d.Staging.Advance(report, nil)
+		a.engine.watch = *d.Watch
 	}
 	copies := map[string]placement.Copy{}
 	for _, r := range report.Copies {

@@ -17,6 +17,7 @@ import (
 	"muster.dev/muster/api/karmada/policy"
 	"muster.dev/muster/api/karmada/work"
 	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/application"
 	"muster.dev/muster/internal/core/binding"
 	"muster.dev/muster/internal/core/workload"
 )
@@ -89,7 +90,7 @@ func (p *Policy) lasted(since metav1.Time, now time.Time) bool {
 	return p.after == 0 || now.Sub(since.Time)-time.Second >= p.after
 }
 
-func (p *Policy) selects(b *work.ResourceBinding, labelsOf func(workload.Key) map[string]string) bool {
+func (p *Policy) selects(b *work.ResourceBinding, objectOf func(workload.Key) metav1.Object) bool {
 	if reach := p.Reach(); reach != "" && reach != b.Namespace {
 		return false
 	}
@@ -97,14 +98,16 @@ func (p *Policy) selects(b *work.ResourceBinding, labelsOf func(workload.Key) ma
 	copies, _ := binding.Copies(b)
 	return len(p.Spec.ResourceSelectors) == 0 || slices.ContainsFunc(p.Spec.ResourceSelectors, func(s policy.ResourceSelector) bool {
 		switch kind := schema.FromAPIVersionAndKind(s.APIVersion, s.Kind).GroupKind(); {
-		case kind != key.GroupKind && kind != copies.GroupKind(), s.Namespace != "" && s.Namespace != key.Namespace:
+		case !s.EveryKind() && kind != key.GroupKind && kind != copies.GroupKind(), s.Namespace != "" && s.Namespace != key.Namespace:
 			return false
 		case s.Name != "":
 			return s.Name == key.Name
-		case s.LabelSelector == nil:
-			return true
+		}
+		object := objectOf(key)
+		if mark, marked := application.Of(object); s.Application != "" && (!marked || s.Application != "*" && s.Application != mark.Name) {
+			return false
 		}
 		selector, err := metav1.LabelSelectorAsSelector(s.LabelSelector)
-		return err == nil && selector.Matches(labels.Set(labelsOf(key)))
+		return s.LabelSelector == nil || err == nil && selector.Matches(labels.Set(object.GetLabels()))
 	})
 }

@@ -119,7 +119,7 @@ func byUrgency(a, b muster.Alert) int {
 
 // begin tracks a new alert. What the binding does not date is dated from now.
 func (s *step) begin(alert muster.Alert) {
-	due := isState(alert.Event) || s.policy.after == 0
+	due := isState(alert.Event) || alert.Event == muster.EventOverflow || s.policy.after == 0
 	if alert.Since.IsZero() {
 		alert.Since = s.stamp()
 	}

@@ -23,8 +23,8 @@ type Facts struct {
 	Bindings []*work.ResourceBinding
 	// Checked reports whether this leader has compared a binding with the members. Until then it may tell of the past.
 	Checked func(workload.Key) bool
-	// Labels returns those of a hub object.
-	Labels func(workload.Key) map[string]string
+	// Object returns a hub object's metadata, which is empty if the object is unknown.
+	Object func(workload.Key) metav1.Object
 	// Member says how a cluster stands in the fleet.
 	Member func(name string) (joined, ready bool)
 	// Stale is true while the engine's view of the hub may be out of date. No alert ends then.
@@ -75,7 +75,7 @@ func newSurvey(p *Policy, tracked []muster.TrackedAlert, facts Facts) *survey {
 	}
 	for _, b := range facts.Bindings {
 		rolling := b.Spec.Rollout != nil && b.Spec.Rollout.Phase != work.RolloutComplete
-		if (isBad(b.Status.State) || rolling || len(b.Spec.Retained) > 0 || names[b.Spec.Resource.Name]) && p.selects(b, facts.Labels) {
+		if (isBad(b.Status.State) || rolling || len(b.Spec.Retained) > 0 || names[b.Spec.Resource.Name]) && p.selects(b, facts.Object) {
 			s.look(b)
 		}
 	}

@@ -128,6 +128,8 @@ func TestApplicationFailover(t *testing.T) {
 		t.Run(mode, func(t *testing.T) {
 			w := newWorld(t, 2, "a").policy(`placement: {spreadConstraints: [{maxGroups: 1}]},
 				failover: {application: {purgeMode: %s, decisionConditions: {tolerationSeconds: 20}}}`, mode)
+			w.wantRefusal("", "waiting for clusters to report their types and free capacity")
+			w.pass(factsWait)
 			w.want("a:2")
 			w.Fleet = newWorld(t, 0, "a", "b").Fleet
 			w.Copies["a"] = Copy{State: muster.Degraded, Since: w.Now}

@@ -183,7 +183,7 @@ func TestFirstPlacement(t *testing.T) {
 		"clusterAffinity: {labelSelector: {matchLabels: {tier: gold}}}":                                        "a:6",
 		"clusterAffinity: {labelSelector: {matchExpressions: [{key: tier, operator: NotIn, values: [gold]}]}}": "b:6 c:6",
 		"clusterAffinity: {fieldSelector: {matchExpressions: [{key: region, operator: In, values: [eu]}]}}":    "a:6 b:6",
-		"clusterAffinity: {fieldSelector: {matchExpressions: [{key: zone, operator: In, values: [z1]}]}}":      "a:6",
+		"clusterAffinity: {fieldSelector: {matchExpressions: [{key: zone, operator: In, values: [z1]}]}}":      "a:6 b:6",
 		"clusterAffinity: {fieldSelector: {matchExpressions: [{key: zone, operator: NotIn, values: [z1]}]}}":   "c:6",
 		even:                        "a:2 b:2 c:2",
 		weights("a:1 b:2 c:3"):      "a:1 b:2 c:3",

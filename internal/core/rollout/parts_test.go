@@ -103,7 +103,7 @@ func TestConfigurationAloneIsStagedAndUndone(t *testing.T) {
 	config.version = "c2"
 	h.run(60)
 	h.expect(config, "2 Progressing: c2 c1 c1")
-	h.expectMessage(config, "b: revision 2 awaits approval for stage rest (and 1 more Progressing)")
+	h.expectMessage(config, "b: holds revision 1; revision 2 awaits approval for stage rest (and 1 more Progressing)")
 	h.ask(web, approveNext)
 	h.run(3)
 	h.expect(config, "2 Complete: c2 c2 c2")
@@ -223,7 +223,7 @@ func TestApplicationAdvancesAndFailsAsOne(t *testing.T) {
 		h.settle()
 		h.now = h.now.Add(longestTick)
 	}
-	h.expectMessage(front, fmt.Sprintf("b: revision %d is in stage canary (and 1 more Progressing)", front.rollout().Number))
+	h.expectMessage(front, fmt.Sprintf("b: holds revision 3; revision %d is in stage canary (and 1 more Progressing)", front.rollout().Number))
 	if got := Holdup(web.rollout()); got != fmt.Sprintf("revision %d waits for Deployment db in a", web.rollout().Number) {
 		t.Error(got)
 	}
@@ -253,7 +253,7 @@ func TestSharedConfigurationWaitsForEveryUser(t *testing.T) {
 	h.run(700)
 	h.expect(config, "2 Progressing: c2 c1 c1")
 	h.expect(web, "3 Progressing: v3 v2 v2")
-	h.expectMessage(config, "b: revision 2 waits for Deployment api (and 1 more Progressing)")
+	h.expectMessage(config, "b: holds revision 1; revision 2 waits for Deployment api (and 1 more Progressing)")
 	h.expectMessage(web, "b: holds revision 2; it waits for ConfigMap settings (and 1 more Progressing)")
 	h.ask(api, approveNext)
 	h.run(5)

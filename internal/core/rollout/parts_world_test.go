@@ -86,7 +86,7 @@ func (o *object) template() json.RawMessage {
 		var env []string
 		for _, config := range o.uses {
 			from := map[bool]string{true: "secretKeyRef", false: "configMapKeyRef"}[config.gvk == secret]
-			env = append(env, fmt.Sprintf(`{"name":"E","valueFrom":{%q:{"key":"key","name":%q}}}`, from, config.name))
+			env = append(env, fmt.Sprintf(`{"name":%[2]q,"valueFrom":{%[1]q:{"key":"key","name":%[2]q}}}`, from, config.name))
 		}
 		body = `"spec":{"replicas":2,"template":{"spec":{"containers":[{"env":[` + strings.Join(env, ",") + `]}]}}}`
 	case o.gvk == service:

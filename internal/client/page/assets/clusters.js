@@ -29,7 +29,7 @@ function copiesByState() {
 }
 
 function clusterRow(cluster, tally) {
-  const { reason, message } = cluster.ready === 'True' ? {} : cluster;
+  const { reason, message } = cluster.ready === 'True' ? { message: cluster.credential?.renewalError && credential(cluster.credential) } : cluster;
   return h('tr', { 'data-key': cluster.name, 'data-href': clusterHref(cluster.name), 'aria-current': route().member === cluster.name },
     h('th', { scope: 'row' }, clusterLink(cluster.name), h('small', [cluster.provider, cluster.region].filter(Boolean).join(' · '))),
     h('td.state', readiness(cluster), ' ', reason && h('small.reason', reason)),
@@ -54,6 +54,8 @@ export function clusterPanel(name) {
       Location: [cluster.provider, cluster.region, ...cluster.zones ?? []].filter(Boolean).join(' · '),
       Labels: cluster.labels && Object.entries(cluster.labels).map((label) => h('code', label.join('='))),
       'Only in': cluster.namespaces?.join(', '),
+      Credential: credential(cluster.credential),
+      Cordon: cluster.cordon && `${cluster.cordon}: it gains no workloads`,
       Evacuating: cluster.evacuating && 'every copy here is being deleted',
       Unclaimed: cluster.unclaimed && `${count(cluster.unclaimed.count, 'object')} that no binding names`,
     }),
@@ -61,6 +63,12 @@ export function clusterPanel(name) {
     retained(name),
     fleet.clusters.has(name) && section(cluster.ready === 'True' ? 'Missing types' : 'Missing types, as last known', missingTypes(name)),
   ];
+}
+
+function credential(token) {
+  if (!token?.expires) return token && `exec plugin ${token.execPlugin}`;
+  const until = `token until ${new Date(token.expires).toLocaleString()}`;
+  return token.renewalError ? `${until}; it cannot be renewed: ${token.renewalError}` : until;
 }
 
 const workloadName = (row, cluster) => h('div',

@@ -26,7 +26,7 @@ export const whereabouts = ({ namespace, kind, group }) => [namespace, fleet.sha
   .filter(Boolean).join(' · ');
 
 const readinessMarks = { True: ['Healthy', 'Ready'], False: ['Degraded', 'Not ready'], Unknown: ['Unknown'] };
-export const readiness = (cluster) => mark(...readinessMarks[cluster.ready]);
+export const readiness = (cluster) => (cluster.cordon && cluster.ready === 'True' ? mark('Suspended', cluster.cordon) : mark(...readinessMarks[cluster.ready]));
 
 export const clusterLink = (name) => h('a', { href: clusterHref(name) }, name);
 

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/exec"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -87,6 +89,9 @@ func (b *bench) measureSilence(ctx context.Context) error {
 		return err
 	}
 	frozenAt := time.Now()
+	profiled := b.startProfile(ctx, "silence", 30*time.Second)
+	shown := make(chan error, 1)
+	go func() { shown <- b.timeUnknown(ctx, frozenAt) }()
 	var edits []time.Duration
 	for b.hub.seen.ready.Load() > 0 {
 		took, err := b.timeEdit(ctx, probe, "silence-"+strconv.Itoa(len(edits)), others)
@@ -99,10 +104,29 @@ func (b *bench) measureSilence(ctx context.Context) error {
 	}
 	b.results.add("A member freezes, until no hub object reads ready", "%.1f s", time.Since(frozenAt).Seconds())
 	b.results.add("One edit meanwhile", "median %.0f ms, slowest %.0f ms", milliseconds(median(edits)), milliseconds(slices.Max(edits)))
-	if err := b.fleet.Thaw(silent.name); err != nil {
+	if err := errors.Join(<-shown, profiled(), b.fleet.Thaw(silent.name)); err != nil {
 		return err
 	}
 	return b.hub.seen.awaitReady(ctx, "the hub", b.workloads+1)
+}
+
+// timeUnknown runs `muster status` as soon as a member is not ready, and fails unless every workload then reads Unknown.
+func (b *bench) timeUnknown(ctx context.Context, frozenAt time.Time) error {
+	for !strings.Contains(b.output(ctx, "clusters"), "False") {
+		if err := sleep(ctx, 500*time.Millisecond); err != nil {
+			return err
+		}
+	}
+	if unknown := strings.Count(b.output(ctx, "status", "-n", b.namespace), " Unknown "); unknown != b.workloads+1 {
+		return fmt.Errorf("muster status shows %d workloads as Unknown, not %d", unknown, b.workloads+1)
+	}
+	b.results.add("A member freezes, until muster status has printed all as Unknown", "%.1f s", time.Since(frozenAt).Seconds())
+	return nil
+}
+
+func (b *bench) output(ctx context.Context, args ...string) string {
+	out, _ := exec.CommandContext(ctx, b.binary, append(args, "--request-timeout=1m", "--kubeconfig", b.fleet.Kubeconfig())...).Output() //nolint:gosec // the run's own binary
+	return string(out)
 }
 
 // measureUnmanagedPods keeps a workload unready, so that the hub looks for its pods among the others all the while.

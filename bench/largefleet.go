@@ -5,7 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"fmt"
+	"regexp"
+	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -34,7 +37,7 @@ func (b *bench) measureLargeFleet(ctx context.Context) error {
 
 	progress("Registering %d members", b.shared)
 	err = inParallel(ctx, b.shared, func(ctx context.Context, i int) error {
-		return b.register(ctx, fmt.Sprintf("m%04d", i), proxy.URL, authority)
+		return b.register(ctx, memberName(i), proxy.URL, authority)
 	})
 	if err == nil {
 		err = b.awaitMembers(ctx)
@@ -55,8 +58,10 @@ func (b *bench) measureLargeFleet(ctx context.Context) error {
 	b.results.add(fmt.Sprintf("Memory with %d members and one workload", b.shared), "%.0f MiB, %.0f KiB per member", used.resident, (used.resident-b.idle)*1024/float64(b.shared))
 
 	progress("Creating %d Deployments on the hub", b.workloads)
+	bytesBefore, bytesErr := b.bytesWritten(ctx)
 	before, err := b.storeRevision(ctx)
-	started := time.Now()
+	profiled := b.startProfile(ctx, "breadth", 40*time.Second)
+	err, started := errors.Join(err, bytesErr), time.Now()
 	if err == nil {
 		err = b.hub.create(ctx, b.namespace, b.workloads)
 	}
@@ -67,7 +72,15 @@ func (b *bench) measureLargeFleet(ctx context.Context) error {
 		return err
 	}
 	b.results.add(fmt.Sprintf("%d copies, until the hub shows all ready", b.workloads*b.shared), "%.1f s", time.Since(started).Seconds())
-	if err := b.addCosts(ctx, before); err != nil {
+	if err := errors.Join(profiled(), b.addCosts(ctx, before)); err != nil {
+		return err
+	}
+	bytesAfter, err := b.bytesWritten(ctx)
+	if err != nil {
+		return err
+	}
+	b.results.add("Bytes written to the hub per workload", "%.0f KiB", (bytesAfter-bytesBefore)/float64(b.workloads)/1024)
+	if err := b.measureWideEdit(ctx); err != nil {
 		return err
 	}
 
@@ -78,6 +91,39 @@ func (b *bench) measureLargeFleet(ctx context.Context) error {
 	}
 	b.results.add("Size of a binding", "%d KiB; left out: %s", len(stored)>>10, cmp.Or(binding.Status.Omitted, "nothing"))
 	return nil
+}
+
+// measureWideEdit times single edits until the shared server's watch shows them for every member.
+func (b *bench) measureWideEdit(ctx context.Context) error {
+	const tries = 5
+	var took []time.Duration
+	for i := range min(tries, b.workloads) {
+		started, seen := time.Now(), b.members[0].seen
+		err := b.hub.edit(ctx, b.namespace, nameOf(i), "wide")
+		for m := 0; m < b.shared && err == nil; m++ {
+			key := b.namespace + "-" + memberName(m) + "/" + nameOf(i)
+			err = seen.await(ctx, "an edit in "+key, func() bool { return seen.get(key).Spec.Template.Annotations[editAnnotation] == "wide" })
+		}
+		if took = append(took, time.Since(started)); errors.Join(err, sleep(ctx, 3*time.Second)) != nil {
+			return errors.Join(err, ctx.Err())
+		}
+	}
+	b.results.add("One edit until it is in all members, median", "%.0f ms", milliseconds(median(took)))
+	return nil
+}
+
+func memberName(i int) string { return fmt.Sprintf("m%04d", i) }
+
+var requestBytes = regexp.MustCompile(`(?m)^apiserver_request_body_size_bytes_sum\{.*resource="(?:deployments|resourcebindings).*\} (\S+)$`)
+
+// bytesWritten sums the bodies of all writes of Deployments and bindings, as the hub's API server counts them.
+func (b *bench) bytesWritten(ctx context.Context) (total float64, err error) {
+	text, err := b.hub.Typed.RESTClient().Get().AbsPath("/metrics").SetHeader("Accept", "text/plain").DoRaw(ctx)
+	for _, match := range requestBytes.FindAllSubmatch(text, -1) {
+		n, _ := strconv.ParseFloat(string(match[1]), 64) // the server prints numbers
+		total += n
+	}
+	return total, err
 }
 
 // register adds a member whose token is its name, which tells the proxy whose namespace to use.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"strings"
+	"sync"
 	"syscall"
 	"text/tabwriter"
 	"time"
@@ -18,12 +19,12 @@ import (
 )
 
 type options struct {
-	workloads, members, samples int
-	shared, pods                int
-	disturb, revisionHistory    bool
-	binary, profile             string
-	hub                         string
-	memberFiles                 map[string]string
+	workloads, members, samples    int
+	shared, pods                   int
+	disturb, rest, revisionHistory bool
+	binary, profile                string
+	hub                            string
+	memberFiles                    map[string]string
 }
 
 func main() {
@@ -31,7 +32,8 @@ func main() {
 	flag.IntVar(&o.workloads, "workloads", 1000, "number of Deployments")
 	flag.IntVar(&o.members, "members", 3, "number of members, each an API server of its own")
 	flag.IntVar(&o.samples, "samples", 51, "number of tries behind each median")
-	flag.BoolVar(&o.disturb, "disturb", false, "also measure rest, a restart of the hub, and a member that goes silent")
+	flag.BoolVar(&o.disturb, "disturb", false, "also measure a restart of the hub, and a member that goes silent")
+	flag.BoolVar(&o.rest, "rest", false, "also measure the hub at rest, for two minutes")
 	flag.BoolVar(&o.revisionHistory, "revision-history", false, "start the hub with --revision-history")
 	flag.IntVar(&o.pods, "pods", 0, "also measure the hub's memory with this many unmanaged pods in a member")
 	flag.IntVar(&o.shared, "shared-members", 0, "measure a fleet of this many members instead, which share one API server behind a proxy")
@@ -65,8 +67,8 @@ func run(ctx context.Context, o options, results *table) error {
 		return errors.New("-workloads, -members and -samples must be at least 1")
 	case (o.hub == "") != (len(o.memberFiles) == 0):
 		return errors.New("give -hub-kubeconfig and -member-kubeconfig together")
-	case o.hub != "" && (o.disturb || o.pods > 0 || o.shared > 0 || o.revisionHistory):
-		return errors.New("-disturb, -pods, -revision-history and -shared-members need a hub that the benchmark starts itself")
+	case o.hub != "" && (o.disturb || o.rest || o.pods > 0 || o.shared > 0 || o.revisionHistory):
+		return errors.New("-disturb, -rest, -pods, -revision-history and -shared-members need a hub that the benchmark starts itself")
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Hour)
 	defer cancel()
@@ -77,8 +79,11 @@ func run(ctx context.Context, o options, results *table) error {
 	defer b.close()
 
 	steps := []func(context.Context) error{b.measureIdle, b.measureBaselines, b.measureBurst, b.measureLatencies, b.measureApplications}
+	if o.rest {
+		steps = append(steps, b.measureRest)
+	}
 	if o.disturb {
-		steps = append(steps, b.measureRest, b.measureRestart, b.measureSilence)
+		steps = append(steps, b.measureSilence, b.measureRestart)
 	}
 	if o.pods > 0 {
 		steps = append(steps, b.measureUnmanagedPods)
@@ -94,15 +99,20 @@ func run(ctx context.Context, o options, results *table) error {
 	return nil
 }
 
-type table [][2]string
+type table struct {
+	mu   sync.Mutex
+	rows [][2]string
+}
 
 func (t *table) add(what, format string, args ...any) {
-	*t = append(*t, [2]string{what, fmt.Sprintf(format, args...)})
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.rows = append(t.rows, [2]string{what, fmt.Sprintf(format, args...)})
 }
 
 func (t *table) print() {
 	out := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
-	for _, row := range *t {
+	for _, row := range t.rows {
 		fmt.Fprintf(out, "%s\t%s\n", row[0], row[1])
 	}
 	out.Flush()

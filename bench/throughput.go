@@ -120,7 +120,7 @@ func (b *bench) measureBurst(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	profiled := b.startProfile(ctx, "burst", 2*b.direct)
+	profiled := b.startProfile(ctx, "burst", min(2*b.direct, 40*time.Second))
 
 	started := time.Now()
 	var edits []time.Duration

@@ -68,3 +68,36 @@ groups:
     labels: {severity: critical}
     annotations:
       summary: 'The {{ $labels.certificate }} certificate expires within 30 days and has not been renewed. The log says why.'
+  - alert: MusterTokenNotRenewed
+    expr: muster_member_credential_renewal_failing == 1
+    for: 5m
+    labels: {severity: critical}
+    annotations:
+      summary: 'The token for {{ $labels.cluster }} cannot be renewed. `muster clusters` says why, and when it expires.'
+  - alert: MusterNotificationsFail
+    expr: rate(muster_notifications_total{result="failed"}[10m]) > 0
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: A receiver takes no messages. `kubectl get notificationreceivers` says why.
+# These need --copy-metrics.
+- name: muster-copies
+  rules:
+  - alert: MusterCopyFailing
+    expr: muster_copy_state{state=~"Degraded|Missing"} == 1
+    for: 5m
+    labels: {severity: warning}
+    annotations:
+      summary: '{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} is {{ $labels.state }} in {{ $labels.cluster }}. `muster describe` says why.'
+  - alert: MusterCopyLacksReplicas
+    expr: muster_copy_replicas{counter="available"} < ignoring (counter) muster_copy_replicas{counter="desired"}
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: '{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} has only {{ $value }} replicas available in {{ $labels.cluster }}.'
+  - alert: MusterCopyMetricsCapped
+    expr: muster_copy_metrics_omitted > 0
+    for: 1h
+    labels: {severity: info}
+    annotations:
+      summary: '{{ $value }} copies have no series. Raise --copy-metrics; those in trouble keep theirs first.'

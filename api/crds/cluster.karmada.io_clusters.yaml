@@ -70,8 +70,8 @@ spec:
                   kube-system namespace.'
                 type: string
               impersonatorSecretRef:
-                description: 'ImpersonatorSecretRef is accepted and ignored: muster
-                  does not proxy users to members.'
+                description: 'ImpersonatorSecretRef is accepted and ignored: the proxy
+                  checks a user''s rights on the hub.'
                 properties:
                   name:
                     type: string

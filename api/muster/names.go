@@ -10,6 +10,8 @@ const (
 	CaughtUpLabel = "muster.dev/caught-up"
 	// BacklogAnnotation, on that lease, says in JSON which bindings are behind, so that they hold up no wait for the others.
 	BacklogAnnotation = "muster.dev/backlog"
+	// FullAnnotation, on that lease, says which limit the hub has reached, so that every replica refuses new work.
+	FullAnnotation = "muster.dev/full"
 	// HubConfigMap holds the hub's identity under the key "id". While its key "suspended" is "true", nothing is written to any member.
 	HubConfigMap = "muster-hub"
 	// FieldManager owns the fields that muster writes.

@@ -1,3 +1,5 @@
+//go:build long
+
 // Package alone runs the scripts that disturb a fleet. They take turns, so they have a fleet and a time limit of their own.
 package alone
 

@@ -1,3 +1,5 @@
+//go:build long
+
 // Package chaos tests the contracts while everything fails. docs/reliability.md describes the method.
 package chaos
 

@@ -1,3 +1,5 @@
+//go:build long
+
 // Package compat tests muster against other projects' manifests and programs.
 package compat
 

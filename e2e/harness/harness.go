@@ -37,8 +37,12 @@ var shared struct {
 }
 
 // Main is the body of a test package's TestMain. It builds the programs, runs the tests and removes the shared fleet.
+// Under -short it runs nothing.
 func Main(m *testing.M) {
 	flag.Parse()
+	if testing.Short() {
+		return
+	}
 	given := false
 	flag.Visit(func(f *flag.Flag) { given = given || f.Name == "test.parallel" })
 	if !given {

@@ -1,3 +1,5 @@
+//go:build long
+
 // Package hubfaults tests the faults of a hub's own machine: a damaged store, too little CPU, and input that would fill its memory.
 package hubfaults
 
@@ -171,6 +173,10 @@ func TestAliasesFillNoMemory(t *testing.T) {
 			t.Errorf("the hub answers %v", err)
 		}
 	}
+}
+
+func TestFullHubRefusesOnlyNewWork(t *testing.T) {
+	harness.New(t, sandbox.Options{Members: []sandbox.Member{{Name: "east", Bare: true}}, HubArgs: []string{"--max-workloads=2"}}).RunAlone(t, "testdata")
 }
 
 func check(err error) {

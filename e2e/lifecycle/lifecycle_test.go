@@ -1,3 +1,5 @@
+//go:build long
+
 // Package lifecycle tests what years bring to a fleet: drains, tenants, credentials, a second hub, and being told of trouble.
 package lifecycle
 
@@ -23,7 +25,7 @@ func TestLifecycle(t *testing.T) {
 		HubArgs: []string{"--copy-metrics=4", "--silence-after=6s", "--exec-plugin=" + must(filepath.Abs("testdata/cloud-token"))},
 	})
 	t.Run("shared", func(t *testing.T) { fleet.RunShared(t, "testdata/shared") })
-	t.Run("alone", func(t *testing.T) { fleet.RunAlone(t, "testdata/alone") })
+	t.Run("alone", func(t *testing.T) { fleet.RunAlone(t, "testdata/alone", "DEPLOY="+must(filepath.Abs("../../deploy"))) })
 	t.Run("notifications", func(t *testing.T) { checkNotifications(t, fleet) })
 	t.Run("drain", func(t *testing.T) { checkLargeDrain(t, fleet) })
 }

@@ -1,3 +1,5 @@
+//go:build long
+
 package lifecycle
 
 import (
@@ -94,7 +96,9 @@ func checkNotifications(t *testing.T, fleet *harness.Fleet) {
 		return succeed(t, command(t, fleet, harness.Kubectl(t), append([]string{"-n", "told"}, args...)...))
 	}
 	awaitState := func(want string) {
-		await(t, want, func() bool { return kubectl("get", "rb", "a-configmap", "--ignore-not-found", "-o", "jsonpath={.status.state}") == want })
+		await(t, want, func() bool {
+			return kubectl("get", "rb", "a-configmap", "--ignore-not-found", "-o", "jsonpath={.status.state}") == want
+		})
 	}
 	mend := func() { kubectl("delete", "overridepolicy", "break") }
 	test := func() { succeed(t, command(t, fleet, harness.Binary(t), "notify", "test", "team", "-n", "told")) }

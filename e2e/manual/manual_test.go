@@ -1,3 +1,5 @@
+//go:build long
+
 // Package manual tests what the manual tells a user to run: its commands, the demo, the page and the chart.
 package manual
 

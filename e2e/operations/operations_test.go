@@ -1,3 +1,5 @@
+//go:build long
+
 // Package operations tests what an operator does with a hub: securing, watching, restoring and replicating it.
 package operations
 

@@ -1,3 +1,5 @@
+//go:build long
+
 // Package stale tests an engine whose watches of the hub hang, while its other requests are answered.
 package stale
 

@@ -1,3 +1,5 @@
+//go:build long
+
 // Package status tests states, causes and waits.
 package status
 

@@ -1,3 +1,5 @@
+//go:build long
+
 // Package upgrade has each released muster fill a hub, and this one take it over.
 package upgrade
 

@@ -95,6 +95,6 @@ func (e *engine) reportTypeNotServed(ctx context.Context, s snapshot) (result, e
 		return result{}, nil
 	}
 	written, err := e.writeBinding(ctx, s, &next)
-	s.memo.show(written)
+	s.memo.show(written, &e.load)
 	return result{}, err
 }

@@ -44,6 +44,8 @@ type Options struct {
 	Identity string
 	// SilenceAfter is the longest that a member can stop answering before its copies read Unknown.
 	SilenceAfter time.Duration
+	// Limits are enforced by admission, which asks the Previewer.
+	Limits Limits
 	// CopyMetrics is the most copies that get metrics of their own. With zero none does.
 	CopyMetrics int
 	// ExecPlugins are the programs that may be run for a member's token.
@@ -75,11 +77,13 @@ type engine struct {
 	editedNamespaces sync.Map
 	revisionHistory  revisionHistory
 
-	queue   priorityqueue.PriorityQueue[workload.Key]
-	records sync.Map // workload.Key to *memo
-	backlog *backlog
-	queued  atomic.Int64
-	started atomic.Bool
+	queue    priorityqueue.PriorityQueue[workload.Key]
+	records  sync.Map // workload.Key to *memo
+	backlog  *backlog
+	fairness fairness
+	load     load
+	queued   atomic.Int64
+	started  atomic.Bool
 }
 
 // newEngine returns one that has yet to read the hub. It writes nothing until it has workers.
@@ -99,6 +103,7 @@ func lead(ctx context.Context, clients hubcache.Clients, options Options, lease 
 	defer cancel()
 	e := newEngine(ctx, clients, options, lease.backlog)
 	e.events = newRecorder(ctx, clients)
+	lease.whyFull.Store(new(func() string { return options.Limits.whyFull(&e.load) }))
 	e.fleet.UsePlugins(options.ExecPlugins)
 	if options.Agents != nil {
 		e.fleet.UseAgents(options.Agents(ctx, clients))

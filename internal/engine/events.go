@@ -37,7 +37,7 @@ func (e *engine) announce(s snapshot, written *work.ResourceBinding) {
 		m.alarmed = false
 		e.event(written, corev1.EventTypeNormal, "Recovered", "Healthy in every cluster")
 	}
-	m.show(written)
+	m.show(written, &e.load)
 }
 
 func (e *engine) event(b *work.ResourceBinding, severity, reason, message string) {

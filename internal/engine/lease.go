@@ -32,6 +32,9 @@ type reportingLease struct {
 	backlog *backlog
 	// hub is nil until the engine has read it.
 	hub atomic.Pointer[hubcache.Hub]
+	// whyFull is nil until this process leads. The previewer, unless nil, is told what the lease says of that.
+	whyFull   atomic.Pointer[func() string]
+	previewer *Previewer
 	// renewals holds the latest that has not been acted on.
 	renewals chan renewal
 	last     renewal
@@ -43,13 +46,27 @@ type renewal struct {
 	revisions hubcache.Revisions
 }
 
-func newReportingLease(clients hubcache.Clients) *reportingLease {
+func newReportingLease(clients hubcache.Clients, previewer *Previewer) *reportingLease {
 	leases := clients.Typed.CoordinationV1().Leases(muster.SystemNamespace)
-	return &reportingLease{LeaseInterface: leases, backlog: newBacklog(), renewals: make(chan renewal, 1)}
+	return &reportingLease{LeaseInterface: leases, backlog: newBacklog(), previewer: previewer, renewals: make(chan renewal, 1)}
 }
 
 // Leases lets the elector's lock use l.
 func (l *reportingLease) Leases(string) coordinationclient.LeaseInterface { return l }
+
+func (l *reportingLease) Get(ctx context.Context, name string, options metav1.GetOptions) (*coordinationv1.Lease, error) {
+	lease, err := l.LeaseInterface.Get(ctx, name, options)
+	if err == nil {
+		l.noteFull(lease)
+	}
+	return lease, err
+}
+
+func (l *reportingLease) noteFull(lease *coordinationv1.Lease) {
+	if l.previewer != nil {
+		l.previewer.full.Store(new(lease.Annotations[muster.FullAnnotation]))
+	}
+}
 
 func (l *reportingLease) Create(ctx context.Context, lease *coordinationv1.Lease, options metav1.CreateOptions) (*coordinationv1.Lease, error) {
 	return l.renewed(l.LeaseInterface.Create(ctx, l.withReport(lease), options))
@@ -68,6 +85,11 @@ func (l *reportingLease) withReport(lease *coordinationv1.Lease) *coordinationv1
 	lease = lease.DeepCopy()
 	metav1.SetMetaDataLabel(&lease.ObjectMeta, muster.CaughtUpLabel, strconv.FormatInt(caughtUp, 10))
 	delete(lease.Annotations, muster.BacklogAnnotation)
+	delete(lease.Annotations, muster.FullAnnotation)
+	if whyFull := l.whyFull.Load(); whyFull != nil && (*whyFull)() != "" {
+		metav1.SetMetaDataAnnotation(&lease.ObjectMeta, muster.FullAnnotation, (*whyFull)())
+	}
+	l.noteFull(lease)
 	if report.Stale != "" || len(report.Overdue) > 0 {
 		encoded, _ := json.Marshal(report) // plain data always encodes
 		metav1.SetMetaDataAnnotation(&lease.ObjectMeta, muster.BacklogAnnotation, string(encoded))

@@ -47,6 +47,8 @@ type memo struct {
 	// state is the one that the hub shows, and alarmed is true from bad news until the workload is Healthy again.
 	state   muster.State
 	alarmed bool
+	// counted is its number of copies in the hub's load.
+	counted int
 	// retained are the copies that the metrics count.
 	retained []work.RetainedCopy
 	// waitingSince has the clusters in which the first copy waits for a prerequisite.
@@ -69,7 +71,7 @@ func (e *engine) remember(key workload.Key, stored *work.ResourceBinding, now ti
 		if stored != nil {
 			m.resumed, m.alarmed, m.source = true, isBad(stored.Status.State), delivery.SourceOf(stored.Spec.Resource)
 			m.copies = binding.RecallCopies(stored, now)
-			m.show(stored)
+			m.show(stored, &e.load)
 		}
 		e.records.Store(key, m)
 	}
@@ -78,14 +80,16 @@ func (e *engine) remember(key workload.Key, stored *work.ResourceBinding, now ti
 }
 
 func (e *engine) forget(key workload.Key, m *memo) {
-	m.show(&work.ResourceBinding{})
+	m.show(&work.ResourceBinding{}, &e.load)
 	e.dependencies.forget(key)
 	e.records.Delete(key)
 }
 
-// show has the metrics count the workload as its binding now has it.
-func (m *memo) show(b *work.ResourceBinding) {
-	if m.state != "" {
+// show has the metrics and the hub's load count the workload as its binding now has it.
+func (m *memo) show(b *work.ResourceBinding, total *load) {
+	total.copies.Add(int64(len(b.Status.AggregatedStatus) - m.counted))
+	if m.counted = len(b.Status.AggregatedStatus); m.state != "" {
+		total.workloads.Add(-1)
 		metrics.Workloads.WithLabelValues(string(m.state)).Dec()
 	}
 	for _, retained := range m.retained {
@@ -93,6 +97,7 @@ func (m *memo) show(b *work.ResourceBinding) {
 	}
 	m.state, m.retained = b.Status.State, b.Spec.Retained
 	if m.state != "" {
+		total.workloads.Add(1)
 		metrics.Workloads.WithLabelValues(string(m.state)).Inc()
 	}
 	for _, retained := range m.retained {

@@ -53,6 +53,7 @@ func (e *engine) namespaceChanged(change mirror.Change[corev1.Namespace]) {
 	switch {
 	case now == nil:
 		e.editedNamespaces.Delete(name)
+		e.fairness.forget(name)
 		return
 	case old != nil && (!maps.Equal(old.Labels, now.Labels) || !maps.Equal(old.Annotations, now.Annotations)):
 		e.editedNamespaces.Store(name, true)

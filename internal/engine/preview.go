@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"muster.dev/muster/api/karmada/work"
@@ -23,6 +24,7 @@ type Previewer struct {
 	open    func() *standby
 	leader  *engine
 	standby *standby
+	full    atomic.Pointer[string]
 }
 
 // standby is the view of a process that does not lead.

@@ -66,6 +66,9 @@ func (e *engine) pass(ctx context.Context, key workload.Key, priority member.Pri
 	}
 	e.rollouts.linked.restored.Do(e.restoreLinks)
 	s.memo = e.remember(key, s.stored, s.now)
+	if priority == member.BadNews {
+		priority = member.Routine // its writes to other members are no more urgent than before
+	}
 	s.members, s.priority = e.fleet.Snapshot(), max(priority, member.Priority(s.memo.owed.Load()))
 
 	res, err := e.run(ctx, s)

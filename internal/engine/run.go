@@ -107,7 +107,7 @@ func campaign(ctx context.Context, clients hubcache.Clients, options Options, re
 	}
 	electing, stopElecting := context.WithCancel(ctx)
 	defer stopElecting()
-	terms, lease := make(chan context.Context, 1), newReportingLease(clients)
+	terms, lease := make(chan context.Context, 1), newReportingLease(clients, options.Previewer)
 	var lock resourcelock.Interface = &resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: muster.SystemNamespace, Name: muster.EngineLease},
 		Client:     lease,

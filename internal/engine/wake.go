@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -82,11 +83,13 @@ func (e *engine) wakerFor(cause workload.Key) func(...workload.Key) {
 	}
 }
 
-func (e *engine) wakeWhere(concerned func(*interest) bool) {
+func (e *engine) wakeWhere(concerned func(*interest) bool) { e.wakeWhereAs(member.Bulk, concerned) }
+
+func (e *engine) wakeWhereAs(priority member.Priority, concerned func(*interest) bool) {
 	for key, value := range e.records.Range {
 		// A workload that is being looked at has no interest yet, and may have read the facts before this change.
 		if i := value.(*memo).interest.Load(); i == nil || concerned(i) {
-			e.wake(key.(workload.Key), member.Bulk)
+			e.wake(key.(workload.Key), priority)
 		}
 	}
 }
@@ -98,11 +101,11 @@ func (e *engine) objectChanged(change mirror.Change[hubcache.Object]) {
 		if m := e.memoOf(old.Key()); m != nil && !change.Listed {
 			m.sawDeleted.Store(old)
 		}
-		e.wake(old.Key(), member.Fresh)
+		e.wake(old.Key(), e.fairness.priority(share{namespace: old.Namespace}, time.Now()))
 	case old == nil && change.Listed:
 		e.wake(now.Key(), member.Bulk)
-	case old != nil && (old.Digest != now.Digest || now.DeletionTimestamp != nil):
-		e.wake(now.Key(), member.Fresh)
+	case old == nil || old.Digest != now.Digest || now.DeletionTimestamp != nil:
+		e.wake(now.Key(), e.fairness.priority(share{now.Namespace, old == nil}, time.Now()))
 	default:
 		e.wake(now.Key(), member.Routine)
 	}
@@ -133,6 +136,9 @@ func (e *engine) memberChanged(old, now *fleet.Member) {
 	}
 	if old != nil && now != nil && standingChanged(old, now) {
 		now.Link.NamespacesChanged() // other overrides may apply
+	}
+	if old != nil && now != nil && old.Status.Silence == nil && now.Status.Silence != nil {
+		e.wakeWhereAs(member.BadNews, func(i *interest) bool { return i.names(now.Name) })
 	}
 	if old == nil || now == nil || standingChanged(old, now) {
 		e.wakeWhere(func(i *interest) bool { return i.wholeFleet || involves(i) })

@@ -94,7 +94,7 @@ type Spec struct {
 	// Taints keep away workloads whose policy does not tolerate them.
 	Taints []corev1.Taint `json:"taints,omitempty"`
 
-	// ImpersonatorSecretRef is accepted and ignored: muster does not proxy users to members.
+	// ImpersonatorSecretRef is accepted and ignored: the proxy checks a user's rights on the hub.
 	ImpersonatorSecretRef *SecretReference `json:"impersonatorSecretRef,omitempty"`
 	// ResourceModels is accepted and ignored: free capacity comes from the member's nodes.
 	ResourceModels []runtime.RawExtension `json:"resourceModels,omitempty"`

@@ -36,6 +36,8 @@ type engineFlags struct {
 	execPlugins  []string
 	// revisionHistory is a flag of serve alone: another API server may have controllers that keep their own.
 	revisionHistory bool
+	// limits are flags of serve too, since they take its admission.
+	limits engine.Limits
 	// apis names the dialects to run; nil is all.
 	apis []string
 }
@@ -69,6 +71,7 @@ func (f *engineFlags) options() (engine.Options, error) {
 		Identity:        f.identity,
 		SilenceAfter:    f.silenceAfter,
 		RevisionHistory: f.revisionHistory,
+		Limits:          f.limits,
 		CopyMetrics:     f.copyMetrics,
 		ExecPlugins:     plugins,
 	}, err

@@ -57,6 +57,8 @@ With --etcd-servers several replicas serve one hub, and one of them leads the en
 	flags.StringSliceVar(&options.SANs, "tls-san", nil, "further name or address by which clients know the hub")
 	flags.StringArrayVar(&options.APIServerArgs, "apiserver-arg", nil, "kube-apiserver flag, as --name=value; may be repeated")
 	flags.BoolVar(&tuning.revisionHistory, "revision-history", false, "keep the ReplicaSets and ControllerRevisions that Helm 3's --wait and kubectl rollout undo read")
+	flags.Int64Var(&tuning.limits.Workloads, "max-workloads", 20_000, "number of workloads at which new ones are refused; 0 is no limit")
+	flags.Int64Var(&tuning.limits.Copies, "max-copies", 100_000, "number of copies in all members at which new workloads are refused; 0 is no limit")
 	tuning.addTo(flags)
 	proxy.addTo(flags)
 	return cmd

@@ -47,12 +47,12 @@ func (a *Adoption) checkSameCluster(ctx context.Context) error {
 // checkOwner refuses an object that is not free to be taken. Its error continues a sentence about the object.
 func (a *Adoption) checkOwner(ctx context.Context, running *unstructured.Unstructured) error {
 	labels, annotations := running.GetLabels(), running.GetAnnotations()
-	if ok, why := render.Propagates(a.Key, running); !ok {
-		return errors.New("cannot be delivered by a hub: " + why)
-	}
+	deliverable, why := render.Propagates(a.Key, running)
 	switch owner := metav1.GetControllerOf(running); {
 	case owner != nil:
 		return fmt.Errorf("is controlled by %s %s; adopt that instead", owner.Kind, owner.Name)
+	case !deliverable:
+		return errors.New("cannot be delivered by a hub: " + why)
 	case running.GetDeletionTimestamp() != nil:
 		return errors.New("is being deleted")
 	case labels["kubefed.io/managed"] == "false":

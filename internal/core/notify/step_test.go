@@ -79,8 +79,10 @@ func (w *world) pass(seconds int) {
 		facts := notify.Facts{
 			Now: w.now, Stale: w.stale,
 			Checked: func(workload.Key) bool { return !w.unchecked },
-			Object: func(key workload.Key) metav1.Object { return &metav1.ObjectMeta{Labels: map[string]string{"app": key.Name}} },
-			Member:  func(name string) (joined, ready bool) { return true, !w.down[name] },
+			Object: func(key workload.Key) metav1.Object {
+				return &metav1.ObjectMeta{Labels: map[string]string{"app": key.Name}}
+			},
+			Member: func(name string) (joined, ready bool) { return true, !w.down[name] },
 		}
 		for _, b := range w.bindings {
 			facts.Bindings = append(facts.Bindings, b)

@@ -30,9 +30,11 @@ type Priority int
 const (
 	// Bulk is what a restart or a change to a member or policy sets off.
 	Bulk Priority = iota
-	// Routine is a new workload, or news from a copy.
+	// Routine is news from a copy, or one of a flood of users' changes.
 	Routine
-	// Fresh is a user's change to a workload that exists.
+	// BadNews is a member that has fallen silent.
+	BadNews
+	// Fresh is a user's change.
 	Fresh
 )
 

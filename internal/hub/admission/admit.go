@@ -73,6 +73,9 @@ func (r Rules) Admit(ctx context.Context, attributes admission.Attributes, right
 		warnings, err = r.checkLimit(ctx, request)
 	}
 	if err == nil {
+		err = r.admitUnlessFull(ctx, attributes)
+	}
+	if err == nil {
 		var ofHooks []string
 		ofHooks, err = r.admitHelm(ctx, attributes)
 		warnings = append(warnings, ofHooks...)

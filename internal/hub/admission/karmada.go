@@ -100,7 +100,7 @@ func checkCluster(ctx context.Context, request Request, c *cluster.Cluster) (war
 		}
 	}
 	if c.Spec.ImpersonatorSecretRef != nil {
-		warnings = append(warnings, "spec.impersonatorSecretRef is ignored: muster does not proxy users to members")
+		warnings = append(warnings, "spec.impersonatorSecretRef is ignored: the proxy checks a user's rights on the hub")
 	}
 	if len(c.Spec.ResourceModels) > 0 {
 		warnings = append(warnings, "spec.resourceModels is ignored: free capacity comes from the member's nodes")

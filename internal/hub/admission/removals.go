@@ -39,6 +39,9 @@ type Previewer interface {
 	Undelivered(context.Context, dialect.Edit) (why string, err error)
 	// UnfinishedHooks says what has become of the chosen Helm hooks in a namespace that have not succeeded.
 	UnfinishedHooks(ctx context.Context, namespace string, chosen func(metav1.Object) bool) ([]string, error)
+	// WhyFull says which limit the hub has reached, if any, and Selected whether a new object would count against it.
+	WhyFull() string
+	Selected(context.Context, dialect.Edit) bool
 	// Members returns the fleet.
 	Members(context.Context) ([]*workload.Cluster, error)
 }

@@ -43,7 +43,7 @@ spec:
   template:
     metadata: {labels: {app: db}}
     spec:
-      containers: [{name: db, image: 'db:{{ .Values.tag | replace "typo" "3" }}', volumeMounts: [{name: data, mountPath: /data}]}]
+      containers: [{name: db, image: 'db:{{ .Values.tag | toString | replace "typo" "3" }}', volumeMounts: [{name: data, mountPath: /data}]}]
   volumeClaimTemplates:
   - metadata: {name: data}
     spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}

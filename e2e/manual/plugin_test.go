@@ -1,0 +1,26 @@
+//go:build long
+
+package manual
+
+import (
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"muster.dev/muster/e2e/harness"
+)
+
+func TestKubectlPlugin(t *testing.T) {
+	imports, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "../../cmd/kubectl-muster").Output()
+	if server := regexp.MustCompile(`(?m)^(k8s.io/kubernetes|go.etcd.io)/.*`).Find(imports); err != nil || server != nil {
+		t.Fatalf("kubectl-muster imports %s: %v", server, err)
+	}
+	dist := filepath.Join(t.TempDir(), "dist")
+	release := exec.CommandContext(t.Context(), "../../deploy/dist.sh")
+	release.Env = append(release.Environ(), "BINARY="+harness.Binary(t), "VERSION=v1.2.3", "OUT="+dist)
+	if out, err := release.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	harness.Shared(t).RunAlone(t, "testdata/plugin", "DIST="+dist)
+}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -90,8 +91,6 @@ func (b *bench) measureSilence(ctx context.Context) error {
 	}
 	frozenAt := time.Now()
 	profiled := b.startProfile(ctx, "silence", 30*time.Second)
-	shown := make(chan error, 1)
-	go func() { shown <- b.timeUnknown(ctx, frozenAt) }()
 	var edits []time.Duration
 	for b.hub.seen.ready.Load() > 0 {
 		took, err := b.timeEdit(ctx, probe, "silence-"+strconv.Itoa(len(edits)), others)
@@ -104,14 +103,34 @@ func (b *bench) measureSilence(ctx context.Context) error {
 	}
 	b.results.add("A member freezes, until no hub object reads ready", "%.1f s", time.Since(frozenAt).Seconds())
 	b.results.add("One edit meanwhile", "median %.0f ms, slowest %.0f ms", milliseconds(median(edits)), milliseconds(slices.Max(edits)))
-	if err := errors.Join(<-shown, profiled(), b.fleet.Thaw(silent.name)); err != nil {
+	if err := errors.Join(profiled(), b.awaitUnknownBindings(ctx, frozenAt), b.fleet.Thaw(silent.name)); err != nil {
 		return err
 	}
 	return b.hub.seen.awaitReady(ctx, "the hub", b.workloads+1)
 }
 
-// timeUnknown runs `muster status` as soon as a member is not ready, and fails unless every workload then reads Unknown.
-func (b *bench) timeUnknown(ctx context.Context, frozenAt time.Time) error {
+// awaitUnknownBindings goes by the hub's metric, which follows the bindings, and costs less to read.
+func (b *bench) awaitUnknownBindings(ctx context.Context, frozenAt time.Time) error {
+	for all := fmt.Appendf(nil, "\nmuster_workloads{state=\"Unknown\"} %d\n", b.workloads+1); ; {
+		text, err := b.metrics(ctx)
+		if bytes.Contains(text, all) {
+			b.results.add("A member freezes, until every binding reads Unknown", "%.0f s", time.Since(frozenAt).Seconds())
+			return nil
+		}
+		if err := errors.Join(err, sleep(ctx, 2*time.Second)); err != nil {
+			return err
+		}
+	}
+}
+
+// measureSilenceShown runs `muster status` as soon as a member is not ready, and fails unless every workload then reads Unknown.
+func (b *bench) measureSilenceShown(ctx context.Context) error {
+	silent := b.members[len(b.members)-1]
+	progress("Freezing %s again, and reading the status", silent.name)
+	if err := b.fleet.Freeze(silent.name); err != nil {
+		return err
+	}
+	frozenAt := time.Now()
 	for !strings.Contains(b.output(ctx, "clusters"), "False") {
 		if err := sleep(ctx, 500*time.Millisecond); err != nil {
 			return err
@@ -121,7 +140,7 @@ func (b *bench) timeUnknown(ctx context.Context, frozenAt time.Time) error {
 		return fmt.Errorf("muster status shows %d workloads as Unknown, not %d", unknown, b.workloads+1)
 	}
 	b.results.add("A member freezes, until muster status has printed all as Unknown", "%.1f s", time.Since(frozenAt).Seconds())
-	return nil
+	return b.fleet.Thaw(silent.name)
 }
 
 func (b *bench) output(ctx context.Context, args ...string) string {

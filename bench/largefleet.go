@@ -118,7 +118,7 @@ var requestBytes = regexp.MustCompile(`(?m)^apiserver_request_body_size_bytes_su
 
 // bytesWritten sums the bodies of all writes of Deployments and bindings, as the hub's API server counts them.
 func (b *bench) bytesWritten(ctx context.Context) (total float64, err error) {
-	text, err := b.hub.Typed.RESTClient().Get().AbsPath("/metrics").SetHeader("Accept", "text/plain").DoRaw(ctx)
+	text, err := b.metrics(ctx)
 	for _, match := range requestBytes.FindAllSubmatch(text, -1) {
 		n, _ := strconv.ParseFloat(string(match[1]), 64) // the server prints numbers
 		total += n

@@ -83,7 +83,7 @@ func run(ctx context.Context, o options, results *table) error {
 		steps = append(steps, b.measureRest)
 	}
 	if o.disturb {
-		steps = append(steps, b.measureSilence, b.measureRestart)
+		steps = append(steps, b.measureRestart, b.measureSilence, b.measureSilenceShown)
 	}
 	if o.pods > 0 {
 		steps = append(steps, b.measureUnmanagedPods)

@@ -60,3 +60,7 @@ func (b *bench) startProfile(ctx context.Context, phase string, d time.Duration)
 	}
 	return group.Wait
 }
+
+func (b *bench) metrics(ctx context.Context) ([]byte, error) {
+	return b.hub.Typed.RESTClient().Get().AbsPath("/metrics").SetHeader("Accept", "text/plain").DoRaw(ctx)
+}

@@ -5,9 +5,9 @@ cd "$(dirname "$0")/.."
 
 before=$(mktemp -d)
 trap 'rm -rf "$before"' EXIT
-cp -R api "$before"
+cp -R api docs "$before"
 hack/generate.sh
-if ! diff -ru "$before/api" api; then
+if ! diff -ru "$before/api" api || ! diff -ru "$before/docs" docs; then
 	echo "the generated files were stale; commit what hack/generate.sh has now written" >&2
 	exit 1
 fi

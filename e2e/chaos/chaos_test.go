@@ -1,6 +1,5 @@
 //go:build long
 
-// Package chaos tests the contracts while everything fails. docs/reliability.md describes the method.
 package chaos
 
 import (
@@ -15,7 +14,7 @@ import (
 )
 
 var (
-	faultCount = flag.Int("faults", 34, "number of faults to inject; 34 is each fault in each member once")
+	faultCount = flag.Int("faults", 35, "number of faults to inject; 35 is each fault in each member once")
 	seed       = flag.Uint64("seed", 1, "seed of the random choices")
 	inProcess  = flag.Bool("in-process", false, "run the engine in the test's process, against a plain API server")
 )

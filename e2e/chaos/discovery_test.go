@@ -28,6 +28,21 @@ func TestHangingDiscoveryErasesNoType(t *testing.T) {
 	}
 	u.awaitConvergence()
 
+	// A member that asks for fewer requests gets no list, and one without aggregated discovery is not read at each probe.
+	lists := east.proxy.lists.Load()
+	east.proxy.set(throttlingWatches)
+	time.Sleep(silenceAfter)
+	if more := east.proxy.lists.Load() - lists; more > 0 {
+		t.Errorf("a 429 is answered with %d lists", more)
+	}
+	discoveries := east.proxy.discoveries.Load()
+	east.proxy.set(plainDiscovery)
+	time.Sleep(2 * silenceAfter)
+	if more := east.proxy.discoveries.Load() - discoveries; more > 4 {
+		t.Errorf("ten probes read the group %d times", more)
+	}
+	u.awaitConvergence()
+
 	// While the engine runs, the group keeps the types that it had.
 	east.proxy.set(hangingDiscovery)
 	u.awaitUndiscovered("example.com/v1")

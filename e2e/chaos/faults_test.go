@@ -5,7 +5,11 @@ package chaos
 import (
 	"math/rand/v2"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
+
+	"muster.dev/muster/internal/sandbox"
 )
 
 // fault is one way to break one thing.
@@ -23,7 +27,7 @@ var hubProcessPart = part{"hub", "process"}
 
 // faults lists each fault in each member, and the hub's.
 func (w *world) faults() []fault {
-	all := []fault{{name: "hub killed", breaks: hubProcessPart, inject: w.engine.kill, undo: w.engine.start}}
+	all := []fault{{name: "hub killed", breaks: hubProcessPart, inject: w.engine.kill, undo: w.engine.start}, w.starvation()}
 	for _, m := range w.members {
 		process := part{m.name, "process"}
 		answering := func(name string, mode mode) fault {
@@ -53,6 +57,24 @@ func (w *world) faults() []fault {
 		)
 	}
 	return all
+}
+
+// starvation leaves the hub a fifth of the time.
+func (w *world) starvation() fault {
+	var starved atomic.Bool
+	var running sync.WaitGroup
+	starve := func() {
+		for starved.Load() {
+			w.must(w.fleet.Freeze(sandbox.Hub))
+			time.Sleep(400 * time.Millisecond)
+			w.must(w.fleet.Thaw(sandbox.Hub))
+			time.Sleep(100 * time.Millisecond)
+		}
+	}
+	return fault{
+		name: "hub starved", breaks: hubProcessPart,
+		inject: func() { starved.Store(true); running.Go(starve) }, undo: func() { starved.Store(false); running.Wait() },
+	}
 }
 
 // injector starts faults without waiting for the earlier ones to end.

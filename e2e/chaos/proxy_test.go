@@ -15,6 +15,7 @@ import (
 	"path"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/client-go/rest"
 )
@@ -34,6 +35,9 @@ const (
 	hanging
 	// hangingDiscovery has no aggregated discovery, as before Kubernetes 1.30, and never describes the group of Notes.
 	hangingDiscovery
+	// plainDiscovery only lacks it.
+	plainDiscovery
+	throttlingWatches
 )
 
 // proxy stands between the hub and a member. It injects faults, and sees every deletion before the member does.
@@ -41,6 +45,8 @@ type proxy struct {
 	*httptest.Server
 	forward  *httputil.ReverseProxy
 	deleting func(name string)
+	// lists counts those of Deployments, and discoveries the reads of their group.
+	lists, discoveries atomic.Int64
 
 	mu    sync.Mutex
 	mode  mode
@@ -94,6 +100,11 @@ func (p *proxy) state() (mode, string, <-chan struct{}) {
 func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	mode, token, endWatches := p.state()
 	watching, often := r.URL.Query().Has("watch"), mathrand.IntN(3) > 0
+	if !watching && r.URL.Path == "/apis/apps/v1/deployments" {
+		p.lists.Add(1)
+	} else if r.URL.Path == "/apis/apps/v1" {
+		p.discoveries.Add(1)
+	}
 	switch {
 	case mode == dropping:
 		panic(http.ErrAbortHandler)
@@ -115,7 +126,9 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		<-r.Context().Done()
 	case mode == hangingDiscovery && r.URL.Path == "/apis/"+notes.GroupVersion().String():
 		<-r.Context().Done()
-	case mode == hangingDiscovery && (r.URL.Path == "/api" || r.URL.Path == "/apis"):
+	case mode == throttlingWatches && watching:
+		http.Error(w, "slow down", http.StatusTooManyRequests)
+	case (mode == hangingDiscovery || mode == plainDiscovery) && (r.URL.Path == "/api" || r.URL.Path == "/apis"):
 		r.Header.Set("Accept", "application/json")
 		p.pass(w, r, mode, endWatches)
 	default:

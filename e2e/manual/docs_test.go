@@ -4,47 +4,39 @@ package manual
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"muster.dev/muster/e2e/harness"
 )
 
-// notRun gives the reason for each block of commands that testdata/docs/walk.txtar leaves out.
-// The tests of internal/cli still parse their muster commands.
+// notRun gives the reason for each block of commands that the scripts in testdata/docs leave out. No guide has one.
+// The tests of internal/cli/server still parse their muster commands.
 var notRun = map[string]string{
-	"README/muster":                 "it runs the demo and these tests",
-	"cli/in-a-pipeline-2":           "it waits for two minutes; status_stable.txtar runs it with less",
-	"cli/muster-prune":              "it asks at a terminal; prune.txtar runs it",
-	"cli/muster-status-3":           "it needs a retained claim; prune.txtar shows one",
-	"custom-resources/accuracy":     "it needs a file of labelled cases",
-	"getting-started/run-a-hub":     "it takes a fixed port; the fleet's hub stands in",
-	"getting-started/run-a-hub-2":   "the fleet's hub stands in",
-	"install/a-controller":          "TestChart installs it with a stand-in image",
-	"install/a-hub":                 "TestChart installs it with a stand-in image",
-	"install/a-hub-2":               "it needs the folder of a hub that has started",
-	"install/a-hub-under-systemd":   "it changes the machine",
-	"install/an-agent":              "TestChart installs it with a stand-in image",
-	"install/an-image":              "it pulls images; TestRealNodes builds the same file over another base",
-	"install/binaries":              "it builds Kubernetes four times",
-	"install/binaries-2":            "it changes the machine; kubectl_plugin.txtar links it elsewhere",
-	"kubefed/moving-over":           "takeover.txtar does it on a host of its own",
-	"operations/backup-and-restore": "recovery.txtar does it in other folders",
-	"operations/high-availability":  "TestOperations does it on loopback",
-	"operations/operating-a-hub":    "it listens beyond loopback",
-	"performance/performance":       "they are benchmarks",
-	"reliability/reliability":       "they are tests",
-
-	"reliability/the-simulation-of-deletions": "they are tests",
-
+	"README/muster":                    "it builds the plugin; TestKubectlPlugin runs it from an archive",
+	"README/muster-2":                  "it runs the demo and these tests",
+	"custom-resources/accuracy":        "it needs a file of labelled cases",
+	"install/a-controller":             "TestChart installs it with a stand-in image",
+	"install/a-hub":                    "TestChart installs it with a stand-in image",
+	"install/a-hub-2":                  "it needs the folder of a hub that has started",
+	"install/a-hub-under-systemd":      "it changes the machine",
+	"install/an-agent":                 "TestChart installs it with a stand-in image",
+	"install/an-image":                 "it pulls images; TestRealNodes builds the same file over another base",
+	"install/binaries":                 "it builds Kubernetes again",
+	"operations/high-availability":     "TestOperations does it on loopback",
+	"operations/operating-a-hub":       "it listens beyond loopback",
+	"performance/performance":          "they are benchmarks",
+	"reliability/chaos":                "it is a test",
+	"reliability/simulation":           "it is a test",
 	"sandbox/the-demo-and-its-sandbox": "it runs until it is stopped; TestDemoOnce runs it",
 	"security/users-and-roles":         "TestOperations does it with a provider of its own",
-	"ui/speed":                         "it is a benchmark",
-	"ui/the-web-page":                  "they run until they are stopped; TestPage runs them",
 }
 
 var (
@@ -56,8 +48,10 @@ var (
 
 // TestDocs runs the commands in the docs, has the hub validate their manifests, and applies every example.
 func TestDocs(t *testing.T) {
-	if _, err := exec.LookPath("jq"); err != nil {
-		t.Skip("jq is not on the PATH")
+	for _, program := range []string{"jq", "helm"} {
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skip(program, " is not on the PATH")
+		}
 	}
 	must := func(err error) {
 		t.Helper()
@@ -65,26 +59,37 @@ func TestDocs(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	walk, err := os.ReadFile("testdata/docs/walk.txtar")
+	var walk []byte
+	scripts, err := filepath.Glob("testdata/docs/*.txtar")
 	must(err)
+	for _, script := range scripts {
+		text, err := os.ReadFile(script)
+		must(err)
+		walk = append(walk, text...)
+	}
 	checkout, err := filepath.Abs("../..")
 	must(err)
 	pages, err := filepath.Glob("../../docs/*.md")
 	must(err)
 
+	guides, err := filepath.Glob("../../docs/guides/*.md")
+	must(err)
 	dir := t.TempDir()
-	for _, page := range append(pages, "../../README.md") {
+	for _, page := range slices.Concat(pages, guides, []string{"../../README.md"}) {
 		text, err := os.ReadFile(page)
 		must(err)
 		for name, content := range blocks(strings.TrimSuffix(filepath.Base(page), ".md"), string(text)) {
-			if run := strings.Contains(string(walk), "$DOCS/"+name+"\n"); filepath.Ext(name) == "" && run == (notRun[name] != "") {
-				t.Errorf("%s must be either run in walk.txtar or listed in notRun", name)
+			run := regexp.MustCompile(`\$DOCS/` + name + `\s`).Match(walk)
+			if filepath.Ext(name) == "" && run == (notRun[name] != "") {
+				t.Errorf("%s must be either run in testdata/docs or listed in notRun", name)
 			}
 			must(os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
 			must(os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 		}
 	}
-	harness.Shared(t).RunAlone(t, "testdata/docs", "CHECKOUT="+checkout, "DOCS="+dir)
+	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer receiver.Close()
+	harness.Shared(t).RunAlone(t, "testdata/docs", "CHECKOUT="+checkout, "DOCS="+dir, "URL="+receiver.URL)
 }
 
 // blocks returns a page's scripts and whole manifests, each named after its heading.

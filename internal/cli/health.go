@@ -36,6 +36,8 @@ func newHealthCommand(streams genericiooptions.IOStreams) *cobra.Command {
 		Long: `Judge the objects in YAML or JSON files, with no cluster.
 
 CustomResourceDefinitions, TypeRules and Karmada customizations among them are used to judge the rest.
+A folder is read with its subfolders: the .yaml, .yml and .json files that are not hidden.
+-o json prints one array, in input order, of {apiVersion, kind, namespace, name, state, reason, message, replicas}.
 The exit code is 0 when every object is Healthy, 1 when one is not, and 2 when the input cannot be read.`,
 		Example: `  kubectl get deployments,certificates -o yaml | muster health -f -
   muster health -f widgets.yaml --rules widget-rule.yaml -o wide`,

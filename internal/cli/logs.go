@@ -42,6 +42,10 @@ func newLogsCommand(streams genericiooptions.IOStreams) *cobra.Command {
 Of each pod it shows what explains the fault: the failing container, and its previous run if it has crashed.
 It reads through the hub's cluster proxy, with your rights on the hub.
 
+A pod belongs to a workload when its owners lead there, or else by a custom resource's selector.
+Lines come as they arrive, without colours or control characters, and are broken at 1 MiB.
+--cluster also reaches a retained copy, or what the hub does not have, such as pod/NAME.
+
 Exit codes: 0 when every log was printed; 1 when some could not be read; 2 when there was none to print.`,
 		Example: `  muster logs deploy/nginx
   muster logs deploy/nginx -f --tail 10 --cluster east,west

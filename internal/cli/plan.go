@@ -81,6 +81,11 @@ func newPlanCommand(streams genericiooptions.IOStreams, servers Servers) *cobra.
 
 Without -f it shows all that the engine has yet to do, as on a suspended hub.
 
+BEFORE and AFTER are replicas, or "copy" for a kind without. A copy is to create,
+update, scale or delete; to release, which leaves it running without muster's marks;
+or it would fail, for an override, a type that is not served, or an object in the way.
+--rules must name what the hub was started with; rules on the hub are read from it.
+
 Exit codes: 0 when nothing would change; 1 when something would; 2 on an error.`,
 		Example: `  muster plan -f policy.yaml
   helm template shop ./chart | muster plan -n shop -f -

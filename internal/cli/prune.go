@@ -42,6 +42,15 @@ func newPruneCommand(streams genericiooptions.IOStreams) *cobra.Command {
 
 A copy is retained when its cluster stops being a target and deleting it would
 lose data, or break something that stays. Pruning deletes it, data and all.
+That takes the rights to patch the binding and to delete the hub object, and
+without a terminal --yes. Namespaces and CRDs go last. Each copy ends as one of:
+
+  Deleted  it is no longer in its cluster
+  Gone     muster no longer holds it, and cannot tell how that came about
+  Left     it stays unmanaged: it holds other objects, or its cluster has left
+  Refused  it has become wanted again, or you lack the right
+  Pending  the request stands, and outlives the command: the member is silent,
+           delivery is suspended, or a finalizer or a user holds the copy
 
 Exit codes: 0 when every copy that you confirmed is deleted; 1 when one is not;
 2 when nothing was asked because of a bad flag, no answer or no engine.`,

@@ -19,8 +19,13 @@ import (
 
 func newRolloutCommand(streams genericiooptions.IOStreams) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "rollout",
-		Short:   "Follow and steer the staged rollout of a workload",
+		Use:   "rollout",
+		Short: "Follow and steer the staged rollout of a workload",
+		Long: `Follow and steer the staged rollout of a workload.
+
+status exits with 0 when the rollout is Complete and Healthy, and with 1 on a failure
+or a timeout. A paused rollout still acts on a failure. On resume, a halted revision
+goes on from where it stopped, and a rolled-back one starts over.`,
 		Example: "  muster rollout status deploy/shop\n  muster rollout approve deploy/shop",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },

@@ -45,6 +45,15 @@ func newStatusCommand(streams genericiooptions.IOStreams) *cobra.Command {
 With no name it prints a row per workload; with one, a row per cluster.
 With --app or -f it shows a whole application, and whatever of it is not delivered.
 
+Types have kubectl's short names, and deploy/x also finds a FederatedDeployment.
+CLUSTERS is Healthy copies over all copies. A silent cluster keeps its last numbers,
+which do not count as ready. Past eight clusters, like Healthy rows fold into one.
+-o wide unfolds them, and adds generations, rules, overrides and who was passed over.
+States are coloured only on a terminal, and never under NO_COLOR.
+
+With no hub, the namespace is that of the first of --contexts, or of the current
+context. --all-contexts leaves out hubs, and reads each server once.
+
 Exit codes: 0 when the status was printed, and with --wait when it is Healthy;
 1 when a wait ends with something not Healthy; 2 when nothing could be read.`,
 		Example: `  muster status -A

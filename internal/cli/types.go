@@ -23,7 +23,9 @@ func newTypesCommand(streams genericiooptions.IOStreams) *cobra.Command {
 		Long: `Show which clusters serve which types.
 
 With no arguments it shows the types that workloads, propagation policies and
-FederatedTypeConfigs name. A cluster that lacks a version lists those it has.`,
+FederatedTypeConfigs name. A cluster that lacks a version lists those it has.
+Unknown means that it has never answered, or that discovery of the API group fails
+there. A type that it served before stays Present meanwhile.`,
 		Example:           "  muster types\n  muster types certificates.cert-manager.io hpa",
 		ValidArgsFunction: from.completeTypes,
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -1,5 +1,3 @@
-// Package engine is muster's one loop. For each workload it gathers the facts, has core decide, gives the members
-// their orders, and writes the status once.
 package engine
 
 import (

@@ -26,9 +26,11 @@ type snapshot struct {
 	key      workload.Key
 	now      time.Time
 	priority member.Priority
-	dialect  dialect.Dialect
-	members  *fleet.Snapshot
-	memo     *memo
+	// statusFirst is true while other hub objects wait for bad news too. The bindings, which cost twice as much, come after them all.
+	statusFirst bool
+	dialect     dialect.Dialect
+	members     *fleet.Snapshot
+	memo        *memo
 
 	// stored is the binding on the hub. One that is yet to be created has no resource version.
 	stored *work.ResourceBinding

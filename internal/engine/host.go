@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -125,8 +126,10 @@ func (e *engine) CopyKinds(namespace string) (found []schema.GroupKind) {
 
 // CopyChanged implements member.Host.
 func (e *engine) CopyChanged(id string) {
+	// A pass looks at every copy, so the news of many is gathered for one.
+	const perCopy = 3 * time.Millisecond
 	if b := e.bindings.byID(id); b != nil {
-		e.wake(workload.KeyOfBinding(b), member.Routine)
+		e.wakeAfter(workload.KeyOfBinding(b), member.Routine, min(time.Duration(max(len(b.Spec.Clusters)-manyCopies, 0))*perCopy, time.Second))
 	}
 }
 

@@ -66,7 +66,8 @@ func (e *engine) pass(ctx context.Context, key workload.Key, priority member.Pri
 	}
 	e.rollouts.linked.restored.Do(e.restoreLinks)
 	s.memo = e.remember(key, s.stored, s.now)
-	if priority == member.BadNews {
+	if priority == member.BadNews || priority == member.Alarm {
+		s.statusFirst = priority == member.Alarm && e.queue.Len() > workers
 		priority = member.Routine // its writes to other members are no more urgent than before
 	}
 	s.members, s.priority = e.fleet.Snapshot(), max(priority, member.Priority(s.memo.owed.Load()))

@@ -17,6 +17,7 @@ import (
 	"muster.dev/muster/internal/core/status"
 	"muster.dev/muster/internal/core/wire"
 	"muster.dev/muster/internal/core/workload"
+	"muster.dev/muster/internal/engine/member"
 	"muster.dev/muster/internal/engine/metrics"
 )
 
@@ -62,6 +63,11 @@ func (e *engine) report(ctx context.Context, s snapshot, d *decide.Decision, see
 	}
 	if !bindingDue {
 		next = nil
+	}
+	if s.statusFirst && !record && next != nil && withStatus != nil && report.State != muster.Healthy {
+		e.wake(s.key, member.BadNews)
+		res.statusPending = true
+		return res, e.writeStatus(ctx, s, withStatus)
 	}
 	// Good news waits while the view of the hub is stale: it may be about what the user no longer wants.
 	if report.State == muster.Healthy && !record && (next != nil || withStatus != nil) && e.hub.Stale() != nil {
@@ -144,7 +150,16 @@ func (e *engine) bindingDelay(s snapshot, d *decide.Decision, seen observed, nex
 	case seen.inFlight:
 		grace = deliveryGrace
 	}
-	return result{requeueAfter: s.memo.throttle.wait(kind, grace, e.queued.Load(), s.now), statusPending: kind == urgentNews}
+	return result{requeueAfter: e.throttled(s, seen, kind, grace), statusPending: kind == urgentNews}
+}
+
+// throttled returns how long a write is to be put off.
+func (e *engine) throttled(s snapshot, seen observed, kind news, grace time.Duration) time.Duration {
+	window := progressWindow(e.queued.Load(), len(seen.observations))
+	if kind == progress && len(seen.observations) > manyCopies {
+		grace = max(grace, window) // the first of many copies to move is followed by the rest
+	}
+	return s.memo.throttle.wait(kind, grace, window, s.now)
 }
 
 // sameExceptIn reports whether two bindings say the same of all clusters but some.
@@ -184,6 +199,6 @@ func (e *engine) statusDue(s snapshot, seen observed, report workload.Report, re
 	case urgent:
 		kind = urgentNews
 	}
-	delay.requeueAfter = s.memo.throttle.wait(kind, 0, e.queued.Load(), s.now)
+	delay.requeueAfter = e.throttled(s, seen, kind, 0)
 	return delay.requeueAfter == 0, delay
 }

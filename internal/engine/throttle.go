@@ -15,15 +15,21 @@ const (
 )
 
 const (
-	// progressWindow is the least time between a write and one that only shows progress. It widens with the backlog.
-	progressWindow = 2 * time.Second
-	perQueued      = 25 * time.Millisecond
-	widestWindow   = 30 * time.Second
 
 	// Urgent news goes out at once, until a workload has had urgentBurst of them in quick succession.
 	urgentInterval = 250 * time.Millisecond
 	urgentBurst    = 6
+	// Past manyCopies, the news of a workload is gathered for longer.
+	manyCopies = 10
 )
+
+// progressWindow is the least time between a write and one that only shows progress.
+// It widens with the backlog, and with the copies: the more there are, the larger each write, and the longer they take to arrive.
+func progressWindow(backlog int64, copies int) time.Duration {
+	const perQueued, perCopy = 25 * time.Millisecond, 100 * time.Millisecond
+	widest := max(30*time.Second, time.Duration(min(copies, 200))*1500*time.Millisecond)
+	return min(2*time.Second+time.Duration(backlog)*perQueued+time.Duration(max(copies-manyCopies, 0))*perCopy, widest)
+}
 
 // throttle coalesces the status writes of one workload: the first change goes out at once, and faster ones wait for each other.
 type throttle struct {
@@ -37,13 +43,13 @@ type throttle struct {
 }
 
 // wait returns how long a write is to be put off. grace is time for work in flight to end first, so that one write tells all.
-func (p *throttle) wait(kind news, grace time.Duration, backlog int64, now time.Time) time.Duration {
+func (p *throttle) wait(kind news, grace, window time.Duration, now time.Time) time.Duration {
 	if p.dirtyAt.IsZero() {
 		p.dirtyAt = now
 	}
 	due := p.paidAt.Add(-urgentBurst * urgentInterval)
 	if kind == progress {
-		due = p.wroteAt.Add(min(progressWindow+time.Duration(backlog)*perQueued, widestWindow))
+		due = p.wroteAt.Add(window)
 	}
 	return max(due.Sub(now), p.dirtyAt.Add(grace).Sub(now), 0)
 }

@@ -12,18 +12,18 @@ func TestThrottle(t *testing.T) {
 		t.Errorf("the first change to an idle workload waits %s", wait)
 	}
 	p.wrote("", now)
-	if wait := p.wait(progress, 0, 0, now); wait != progressWindow {
+	if wait := p.wait(progress, 0, progressWindow(0, 3), now); wait != 2*time.Second {
 		t.Errorf("progress right after a write waits %s", wait)
 	}
-	if wait := p.wait(progress, 0, 100, now); wait <= progressWindow {
-		t.Errorf("a backlog does not widen the window: %s", wait)
+	if narrow := progressWindow(0, 3); progressWindow(100, 3) <= narrow || progressWindow(0, 100) <= narrow {
+		t.Error("a backlog, or many copies, do not widen the window")
 	}
 
 	writes := 0
-	for ; p.wait(urgentNews, 0, 100_000, now) == 0; writes++ {
+	for ; p.wait(urgentNews, 0, time.Hour, now) == 0; writes++ {
 		p.wrote("", now)
 	}
-	if wait := p.wait(urgentNews, 0, 100_000, now); writes != urgentBurst || wait != urgentInterval {
+	if wait := p.wait(urgentNews, 0, time.Hour, now); writes != urgentBurst || wait != urgentInterval {
 		t.Errorf("%d writes went out at once, and the next waits %s", writes, wait)
 	}
 }

@@ -55,12 +55,14 @@ func (i *interest) names(cluster string) bool {
 	return found
 }
 
-func (e *engine) wake(key workload.Key, priority member.Priority) {
+func (e *engine) wake(key workload.Key, priority member.Priority) { e.wakeAfter(key, priority, 0) }
+
+func (e *engine) wakeAfter(key workload.Key, priority member.Priority, delay time.Duration) {
 	if m := e.memoOf(key); m != nil {
 		priority = max(priority, member.Priority(m.owed.Load()))
 	}
 	e.backlog.add(key)
-	e.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(int(priority))}, key)
+	e.queue.AddWithOpts(priorityqueue.AddOpts{Priority: new(int(priority)), After: delay}, key)
 }
 
 // wakeAll takes a change that touches a few workloads for fresh work, and one that touches many for bulk.
@@ -138,7 +140,7 @@ func (e *engine) memberChanged(old, now *fleet.Member) {
 		now.Link.NamespacesChanged() // other overrides may apply
 	}
 	if old != nil && now != nil && old.Status.Silence == nil && now.Status.Silence != nil {
-		e.wakeWhereAs(member.BadNews, func(i *interest) bool { return i.names(now.Name) })
+		e.wakeWhereAs(member.Alarm, func(i *interest) bool { return i.names(now.Name) })
 	}
 	if old == nil || now == nil || standingChanged(old, now) {
 		e.wakeWhere(func(i *interest) bool { return i.wholeFleet || involves(i) })

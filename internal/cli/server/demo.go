@@ -40,13 +40,13 @@ func newDemoCommand(streams genericiooptions.IOStreams) *cobra.Command {
 		Long: `Start a hub and members on this machine, deliver an example, and print its status.
 
 The API servers and workload controllers are Kubernetes' own. The nodes are simulated: no container runs.
-Each demo starts afresh.`,
+Each demo starts afresh.` + steeringHelp,
 		Example: "  muster demo\n  muster demo --rollout --once",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return d.run(cmd.Context()) },
 	}
 	cmd.PersistentFlags().StringVar(&d.dirFlag, "dir", "", "folder for the demo's kubeconfig, data and logs (default ~/.muster/demo)")
-	cmd.Flags().IntVar(&d.members, "members", 3, "number of members")
+	cmd.Flags().IntVar(&d.members, "members", 3, "number of members, from 1 to 20")
 	cmd.Flags().BoolVar(&d.once, "once", false, "stop after printing the status")
 	cmd.Flags().BoolVar(&d.rollout, "rollout", false, "go on to show a bad image stop at a canary and be rolled back")
 	cmd.Flags().BoolVar(&d.crash, "crash", false, "go on to show a crash in one member, from its status to its log")

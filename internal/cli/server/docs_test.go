@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -15,7 +16,7 @@ import (
 var (
 	shellBlock    = regexp.MustCompile("(?s)```(?:sh|console)\n(.*?)```")
 	musterCommand = regexp.MustCompile(`(?m)^\s*(?:\$ )?(?:muster|kubectl muster|go run \./cmd/muster) ([^|&;<>#\n]*)`)
-	localLink     = regexp.MustCompile(`\]\(([^):#]+)(?:#[^)]*)?\)`)
+	localLink     = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
 )
 
 func pages(t *testing.T) map[string]string {
@@ -67,9 +68,23 @@ func parse(line string) error {
 func TestEveryLinkInTheDocsLeadsToAFile(t *testing.T) {
 	for file, text := range pages(t) {
 		for _, link := range localLink.FindAllStringSubmatch(text, -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(file), link[1])); err != nil {
+			target := filepath.Join(filepath.Dir(file), cmp.Or(link[1], filepath.Base(file)))
+			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", file, err)
+			}
+			if link[2] != "" && !hasHeading(target, link[2]) {
+				t.Errorf("%s: %s has no heading %s", file, target, link[2])
 			}
 		}
 	}
+}
+
+func hasHeading(file, anchor string) bool {
+	text, _ := os.ReadFile(file) // a missing file has none
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(strings.ToLower(string(text)), -1) {
+		if strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(heading[1], ""), " ", "-") == anchor {
+			return true
+		}
+	}
+	return false
 }

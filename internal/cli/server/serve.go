@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"muster.dev/muster/internal/cli"
-	"muster.dev/muster/internal/cli/heap"
+	"muster.dev/muster/internal/cli/server/heap"
 	"muster.dev/muster/internal/engine"
 	"muster.dev/muster/internal/hub"
 	"muster.dev/muster/internal/hub/admission"

@@ -1,5 +1,3 @@
-// Package member is muster's connection to one member cluster: its health, the types it serves,
-// the copies it holds, and the queue of writes to it. No member ever waits for another.
 package member
 
 import (

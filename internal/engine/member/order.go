@@ -32,8 +32,9 @@ const (
 	Bulk Priority = iota
 	// Routine is news from a copy, or one of a flood of users' changes.
 	Routine
-	// BadNews is a member that has fallen silent.
+	// BadNews is a binding that has yet to say that a member has fallen silent, and Alarm a hub object that has too.
 	BadNews
+	Alarm
 	// Fresh is a user's change.
 	Fresh
 )

@@ -16,13 +16,14 @@ const (
 
 	// After calmTime without work the heap is kept near its live size, which costs a collection every minute or so.
 	calmTime    = 3 * time.Second
-	idlePercent = 15
+	idlePercent = 10
 	// What brief work allocates, a start included, mostly stays. Collecting often keeps it from being strewn over
 	// pages of garbage, which could then never be given back.
 	briefTime    = 4 * time.Second
 	briefPercent = 60
-	// Long work may pile up at least this much garbage, or a small heap would be collected all the time.
-	longRoom = 200 << 20
+	// Long work may pile up this much garbage, or a small heap would be collected all the time; a large one gets longPercent.
+	longRoom    = 120 << 20
+	longPercent = 35
 )
 
 // Pace trades memory for speed while the process is busy, and gives it back when it is idle, until ctx ends.
@@ -68,5 +69,5 @@ func percentFor(live uint64, worked, rested time.Duration) int {
 	case worked < briefTime:
 		return briefPercent
 	}
-	return max(briefPercent, int(100*longRoom/max(live, longRoom/2)))
+	return max(longPercent, int(100*longRoom/max(live, longRoom/2)))
 }

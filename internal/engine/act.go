@@ -143,6 +143,8 @@ func deliveryOf(d *decide.Decision, action *decide.Action, outcome member.Outcom
 		return workload.Applied, outcome.Detail
 	case held && (outcome.Delivery == workload.Waiting || noEvidence):
 		return workload.Delivery(action.Reason), action.Message
+	case held && action.Reason == string(workload.Waiting) && outcome.Delivery == workload.TypeNotPresent:
+		return workload.Waiting, action.Message // its CRD may be among what it waits for
 	case outcome.Delivery == workload.Waiting:
 		return workload.Applying, outcome.Detail
 	}

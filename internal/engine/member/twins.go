@@ -75,12 +75,18 @@ func (m *Member) inConflict(slot Slot) bool {
 
 // ForgetConflicts lets the hub write again to the copies that it has left to another.
 func (m *Member) ForgetConflicts() {
+	var slots []Slot
 	m.history.mu.Lock()
-	defer m.history.mu.Unlock()
 	for slot, entry := range m.history.entries {
 		if entry.rivalry.rewrites > 0 {
 			entry.rivalry = rivalry{}
-			m.history.entries[slot] = entry
+			m.history.entries[slot], slots = entry, append(slots, slot)
+		}
+	}
+	m.history.mu.Unlock()
+	for _, slot := range slots {
+		if s := m.session.Load(); s != nil {
+			s.writes.cancel(slot) // it would report the conflict until its next try
 		}
 	}
 }

@@ -113,7 +113,7 @@ const ApproveVerb = "approve"
 // SteerVerb is the right, on a binding, to pause, resume and undo its rollout without the right to patch it otherwise.
 const SteerVerb = "steer"
 
-// UnstagedAnnotation, set to "true" on a ConfigMap or Secret, keeps it out of the rollouts of its users and its application.
+// UnstagedAnnotation set to "true" on a ConfigMap or Secret keeps it out of the rollouts of its users and its application.
 const UnstagedAnnotation = "rollout.muster.dev/unstaged"
 
 // The marks on a ControllerRevision or Secret in which muster keeps a revision.

@@ -90,4 +90,7 @@ func (b *Browser) Screenshot(name string) {
 }
 
 // For returns the same window, to fail a subtest.
-func (b *Browser) For(tb testing.TB) *Browser { return &Browser{tb, b.url} }
+func (b *Browser) For(tb testing.TB) *Browser {
+	tb.Helper()
+	return &Browser{tb, b.url}
+}

@@ -27,7 +27,6 @@ func (f *rulesFlag) addTo(flags *pflag.FlagSet) {
 		"`PATH` of a file or folder with TypeRules, Karmada customizations, argocd-cm or GROUP/KIND/health.lua scripts; may be repeated")
 }
 
-// load returns the rules, for kinds.Rules.With.
 // AddRulesFlag adds --rules, and returns the function that reads its files.
 func AddRulesFlag(flags *pflag.FlagSet) func() ([]*kinds.Rule, error) {
 	var f rulesFlag
@@ -35,6 +34,7 @@ func AddRulesFlag(flags *pflag.FlagSet) func() ([]*kinds.Rule, error) {
 	return f.load
 }
 
+// load returns the rules, for kinds.Rules.With.
 func (f *rulesFlag) load() ([]*kinds.Rule, error) {
 	found, err := f.read()
 	return found.rules, err

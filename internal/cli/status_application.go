@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"k8s.io/apimachinery/pkg/api/validation/path"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 
 	"muster.dev/muster/internal/client/view"
 	"muster.dev/muster/internal/core/application"
@@ -83,7 +83,7 @@ func readApplicationFiles(paths []string, stdin io.Reader) (*view.Files, error) 
 		case object.GetName() == "" && application.IsHook(object):
 		case object.GetName() == "":
 			return nil, fmt.Errorf("%s: the %s has no name to look it up by", object.Source, object.GetKind())
-		case len(path.IsValidPathSegmentName(object.GetNamespace())) > 0:
+		case len(content.IsPathSegmentName(object.GetNamespace())) > 0:
 			return nil, fmt.Errorf("%s: %q is not the name of a namespace", object.Source, object.GetNamespace())
 		default:
 			files.Objects = append(files.Objects, object.Unstructured)

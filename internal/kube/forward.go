@@ -28,7 +28,7 @@ func ForwardedHeader(in http.Header) http.Header {
 		out.Set("Upgrade", in.Get("Upgrade"))
 	}
 	// A browser sends its token as one of these.
-	const protocolHeader, tokenPrefix = "Sec-Websocket-Protocol", "base64url.bearer.authorization.k8s.io."
+	const protocolHeader, tokenPrefix = "Sec-Websocket-Protocol", "base64url.bearer.authorization.k8s.io." //nolint:gosec // a prefix
 	protocols := strings.FieldsFunc(strings.Join(in[protocolHeader], ","), func(r rune) bool { return r == ',' || r == ' ' || r == '\t' })
 	if protocols = slices.DeleteFunc(protocols, func(p string) bool { return strings.HasPrefix(p, tokenPrefix) }); len(protocols) > 0 {
 		out.Set(protocolHeader, strings.Join(protocols, ", "))

@@ -169,9 +169,9 @@ type WorkloadGroup struct {
 }
 
 // StaticWeights returns the list that divides the replicas, if one does.
-func (s *ReplicaScheduling) StaticWeights() []StaticWeight {
-	if !s.Divides() || s.ReplicaDivisionPreference == Aggregated || s.WeightPreference == nil || s.WeightPreference.DynamicWeight != "" {
+func (r *ReplicaScheduling) StaticWeights() []StaticWeight {
+	if !r.Divides() || r.ReplicaDivisionPreference == Aggregated || r.WeightPreference == nil || r.WeightPreference.DynamicWeight != "" {
 		return nil
 	}
-	return s.WeightPreference.StaticWeightList
+	return r.WeightPreference.StaticWeightList
 }

@@ -56,7 +56,7 @@ func (f *frame) updated(s *view.Snapshot, opts Options) *frame {
 		about: encode(about{
 			Title: opts.Title, Namespace: opts.Namespace, Stale: s.Stale, Warnings: s.Warnings, Grouped: s.Applications != nil, Direct: direct,
 		}),
-		applications: f.applications.updated(s.Applications, func(a *view.Application) string { return a.ID.String() }, headingOf),
+		applications: f.applications.updated(s.Applications, func(a *view.Application) string { return a.String() }, headingOf),
 		workloads:    f.workloads.updated(s.Workloads, workloadID, func(w *view.Workload) any { return rowOf(w, number) }),
 		clusters:     f.clusters.updated(s.Clusters, func(c *view.Cluster) string { return c.Name }, func(c *view.Cluster) any { return c }),
 		types:        f.types.updated(s.Types, func(t *view.Type) string { return t.Kind + " " + t.APIVersion }, func(t *view.Type) any { return t }),

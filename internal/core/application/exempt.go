@@ -5,7 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// HubOnlyMark, as a label or an annotation set to "true", keeps an object on the hub. It is never delivered, and never Missing.
+// HubOnlyMark keeps an object on the hub, as a label or an annotation set to "true". It is never delivered, and never Missing.
 const HubOnlyMark = "muster.dev/hub-only"
 
 // HelmHookAnnotation lists with commas the events at which Helm creates an object, such as "pre-install".

@@ -58,7 +58,7 @@ func (w *world) addPolicy(namespace string, spec muster.NotificationPolicySpec) 
 	w.policies = append(w.policies, notify.NewPolicy(&muster.NotificationPolicy{ObjectMeta: head, Spec: spec}))
 }
 
-func (w *world) set(id string, east, west muster.Verdict) *work.ResourceBinding {
+func (w *world) set(id string, east, west muster.Verdict) {
 	next, previous := &work.ResourceBinding{}, w.bindings[id]
 	if previous == nil {
 		previous = &work.ResourceBinding{}
@@ -71,7 +71,6 @@ func (w *world) set(id string, east, west muster.Verdict) *work.ResourceBinding 
 	}
 	binding.RecordChanges(next, previous, w.now)
 	w.bindings[id] = next
-	return next
 }
 
 func (w *world) pass(seconds int) {

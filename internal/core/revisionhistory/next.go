@@ -67,7 +67,7 @@ func Next(key workload.Key, owner *Owner, records []*Record) *Write {
 	if write := owner.advance(current, old); write != nil {
 		return write
 	}
-	if excess := append(strays, old[min(len(old), owner.oldToKeep()):]...); len(excess) > 0 {
+	if excess := slices.Concat(strays, old[min(len(old), owner.oldToKeep()):]); len(excess) > 0 {
 		return &Write{Verb: Delete, Record: excess[0]}
 	}
 	if i := slices.IndexFunc(old, func(r *Record) bool { return r.replicas != 0 }); i >= 0 && current != nil {

@@ -11,10 +11,11 @@ import (
 func TestAliasesAreBoundedInBytes(t *testing.T) {
 	value := strings.Repeat("x", 1<<20)
 	aliased := func(times int) string { return "a: &big " + value + "\nb: [" + strings.Repeat("*big,", times) + "]\n" }
-	nested := "l0: &l0 [x]\n"
+	levels := []string{"l0: &l0 [x]"}
 	for _, level := range "12345678" {
-		nested += "l" + string(level) + ": &l" + string(level) + " [" + strings.Repeat("*l"+string(level-1)+",", 9) + "]\n"
+		levels = append(levels, "l"+string(level)+": &l"+string(level)+" ["+strings.Repeat("*l"+string(level-1)+",", 9)+"]")
 	}
+	nested := strings.Join(levels, "\n")
 	for name, c := range map[string]struct {
 		source  string
 		refused bool

@@ -21,7 +21,7 @@ func (r Rules) admitUnlessFull(ctx context.Context, request admission.Attributes
 	whyFull := r.Previewer.WhyFull()
 	object, err := meta.Accessor(request.GetObject())
 	if whyFull == "" || err != nil {
-		return nil //nolint:nilerr // what has no metadata is not stored
+		return nil // what has no metadata is not stored
 	}
 	head := meta.AsPartialObjectMetadata(object)
 	head.SetGroupVersionKind(request.GetKind())

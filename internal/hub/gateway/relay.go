@@ -32,7 +32,7 @@ const (
 	relayProtocol = "muster-relay"
 
 	// leaderSecret tells the replicas where the leader is, and holds the token that it asks of them for its term.
-	leaderSecret  = "muster-gateway.leader" //nolint:gosec // a name
+	leaderSecret  = "muster-gateway.leader"
 	addressKey    = "address"
 	relayTokenKey = "relay-token"
 )

@@ -64,11 +64,12 @@ func Translate(f Facts) workload.Workload {
 		return w
 	}
 	ok, why := render.Propagates(workload.KeyOf(template), template)
-	if isNamespace && object.Name != object.Namespace {
+	switch {
+	case isNamespace && object.Name != object.Namespace:
 		ok, why = false, misnamedNamespace
-	} else if application.HubOnly(object) {
+	case application.HubOnly(object):
 		ok, why = false, "it is marked "+application.HubOnlyMark
-	} else if isDefault {
+	case isDefault:
 		ok = true
 	}
 	if !ok {

@@ -13,37 +13,25 @@
 // so that the longer ones turn a member Unknown.
 //
 //   - hub killed: SIGKILL, and a restart
-//
 //   - hub starved: SIGSTOP for four fifths of the time
-//
 //   - member frozen, member cut off: SIGSTOP; every request dropped
-//
 //   - 429, 500: the answer to two requests in three
-//
 //   - answers lost: writes are carried out, and reported as failed
-//
 //   - garbage: answers that are not objects, and a load balancer's 404
-//
 //   - watches expire, watches hang: 410 to every watch; watches that stay open and say nothing
-//
 //   - discovery hangs: no aggregated discovery, and one API group never answers
-//
 //   - CRD removed: a member loses a type, with its objects, and gets it back
-//
 //   - credential rotated: the old token is refused before the new one is in the Secret
+//
+// These must hold, each checked when it says:
 //
 //   - muster deletes only a copy that the user has deleted or moved away, and a claim only if the user has deleted it: at each DELETE,
 //     before the member sees it
-//
 //   - A binding reads Healthy for a cluster only if that generation's image has been ready there, and a hub Deployment reads complete
 //     only if it has been ready somewhere: at each change
-//
 //   - A staged image reaches another cluster only after it has been ready in the canary: at each change
-//
 //   - Each member's own object, which shares a workload's name, has its first resource version: after each round
-//
 //   - Every member has exactly the wanted copies and shares, besides claims that their binding lists as retained; every binding has
 //     the right state and clusters: after each round
-//
 //   - The hub has at most 60 more goroutines than at the start: at the end
 package chaos

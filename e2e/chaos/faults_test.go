@@ -8,8 +8,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"muster.dev/muster/internal/sandbox"
 )
 
 // fault is one way to break one thing.
@@ -65,9 +63,9 @@ func (w *world) starvation() fault {
 	var running sync.WaitGroup
 	starve := func() {
 		for starved.Load() {
-			w.must(w.fleet.Freeze(sandbox.Hub))
+			w.must(w.fleet.Freeze(w.hubName))
 			time.Sleep(400 * time.Millisecond)
-			w.must(w.fleet.Thaw(sandbox.Hub))
+			w.must(w.fleet.Thaw(w.hubName))
 			time.Sleep(100 * time.Millisecond)
 		}
 	}

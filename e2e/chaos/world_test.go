@@ -38,6 +38,7 @@ var (
 type world struct {
 	t       *testing.T
 	fleet   *sandbox.Fleet
+	hubName string // of the cluster whose API server the engine runs against
 	hub     hubcache.Clients
 	engine  runner
 	members []*member
@@ -75,23 +76,22 @@ func (w *world) eventually(check func() error) time.Duration {
 func newWorld(t *testing.T, names ...string) *world {
 	t.Helper()
 	const host = "host"
-	w := &world{t: t, ledger: newLedger(t)}
+	w := &world{t: t, ledger: newLedger(t), hubName: sandbox.Hub}
 	options := sandbox.Options{Binary: harness.Binary(t), Dir: t.TempDir(), HubArgs: []string{"--silence-after=" + silenceAfter.String()}}
-	hubName := sandbox.Hub
 	// No controller would remove that plugin's finalizer from a claim.
 	unprotected := []string{"--disable-admission-plugins=StorageObjectInUseProtection"}
 	for _, name := range names {
 		options.Members = append(options.Members, sandbox.Member{Name: name, Bare: true, APIServerArgs: unprotected})
 	}
 	if *inProcess {
-		options.Members, hubName = append(options.Members, sandbox.Member{Name: host, Bare: true, APIServerArgs: unprotected}), host
+		options.Members, w.hubName = append(options.Members, sandbox.Member{Name: host, Bare: true, APIServerArgs: unprotected}), host
 	}
 	var err error
 	w.fleet, err = sandbox.Start(t.Context(), options)
 	w.must(err)
 	t.Cleanup(w.fleet.Close)
 
-	config, err := w.fleet.Config(hubName)
+	config, err := w.fleet.Config(w.hubName)
 	w.must(err)
 	w.hub, err = hubcache.Dial(config)
 	w.must(err)

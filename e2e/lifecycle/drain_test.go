@@ -12,6 +12,7 @@ import (
 	"sync"
 	"testing"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/watch"
@@ -69,17 +70,29 @@ func checkLargeDrain(t *testing.T, fleet *harness.Fleet) {
 	// When a divided workload's pod stops in west, east must have both replicas ready.
 	leaving := must(west.Pods(crowded).Watch(ctx, metav1.ListOptions{LabelSelector: "sort=divided"}))
 	var watching sync.WaitGroup
+	// By workload, since a ReplicaSet's controller can replace a pod before it hears of the ReplicaSet's own deletion.
 	stopped := map[string]bool{}
 	watching.Go(func() {
 		for event := range leaving.ResultChan() {
 			pod, ok := event.Object.(*corev1.Pod)
-			if !ok || pod.DeletionTimestamp == nil && event.Type != watch.Deleted || stopped[pod.Name] {
+			if !ok || pod.DeletionTimestamp == nil && event.Type != watch.Deleted || stopped[pod.Labels["app"]] {
 				continue
 			}
-			stopped[pod.Name] = true
+			stopped[pod.Labels["app"]] = true
 			others := must(east.Pods(crowded).List(ctx, metav1.ListOptions{LabelSelector: "app=" + pod.Labels["app"]})).Items
 			if others = slices.DeleteFunc(others, func(p corev1.Pod) bool { return !isReady(&p) }); len(others) < 2 {
 				t.Errorf("%s stops in west while east has %d ready", pod.Name, len(others))
+			}
+		}
+	})
+
+	// No copy comes back to west, or grows there.
+	deployments := must(fleet.Client("west")).AppsV1().Deployments(crowded)
+	copies := must(deployments.Watch(ctx, metav1.ListOptions{ResourceVersion: must(deployments.List(ctx, metav1.ListOptions{})).ResourceVersion}))
+	watching.Go(func() {
+		for event := range copies.ResultChan() {
+			if d, ok := event.Object.(*appsv1.Deployment); ok && (event.Type == watch.Added || *d.Spec.Replicas > 1) {
+				t.Errorf("%s is %s in west, with %d replicas", d.Name, event.Type, *d.Spec.Replicas)
 			}
 		}
 	})
@@ -112,8 +125,9 @@ func checkLargeDrain(t *testing.T, fleet *harness.Fleet) {
 	}
 	await(t, "only the pinned pods to be left", func() bool { return len(must(west.Pods(crowded).List(ctx, metav1.ListOptions{})).Items) == 10 })
 	leaving.Stop()
+	copies.Stop()
 	if watching.Wait(); len(stopped) != 130 {
-		t.Errorf("%d divided pods were seen to stop", len(stopped))
+		t.Errorf("%d divided workloads were seen to stop", len(stopped))
 	}
 	if after := claims(); len(after) != 10 || !slices.Equal(after, claimsBefore) {
 		t.Errorf("the claims in west were %v, and are %v", claimsBefore, after)

@@ -3,6 +3,7 @@
 package manual
 
 import (
+	"bytes"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -17,10 +18,16 @@ func TestKubectlPlugin(t *testing.T) {
 		t.Fatalf("kubectl-muster imports %s: %v", server, err)
 	}
 	dist := filepath.Join(t.TempDir(), "dist")
-	release := exec.CommandContext(t.Context(), "../../deploy/dist.sh")
-	release.Env = append(release.Environ(), "BINARY="+harness.Binary(t), "VERSION=v1.2.3", "OUT="+dist)
-	if out, err := release.CombinedOutput(); err != nil {
+	release := func() ([]byte, error) {
+		cmd := exec.CommandContext(t.Context(), "../../deploy/dist.sh")
+		cmd.Env = append(cmd.Environ(), "BINARY="+harness.Binary(t), "VERSION=v1.2.3", "OUT="+dist)
+		return cmd.CombinedOutput()
+	}
+	if out, err := release(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
+	}
+	if out, err := release(); err == nil || !bytes.Contains(out, []byte("which exists")) {
+		t.Fatalf("a second release into the same folder: %v\n%s", err, out)
 	}
 	harness.Shared(t).RunAlone(t, "testdata/plugin", "DIST="+dist)
 }

@@ -27,6 +27,7 @@ import (
 func TestPlanPredictsTheEngine(t *testing.T) {
 	const seeds, edits = 3, 8
 	fleet := harness.Shared(t)
+	gatherCapacity(t, fleet)
 	for seed := range uint64(seeds) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			t.Parallel()
@@ -43,6 +44,24 @@ func TestPlanPredictsTheEngine(t *testing.T) {
 				p.try([]func() string{a.deployment, a.deployment, a.policy, a.policy, a.policy, a.overrides, func() string { return a.configMap("a") }}[a.IntN(7)]())
 			}
 		})
+	}
+}
+
+// gatherCapacity keeps the members' capacity known, without which no plan for a spread constraint is complete.
+func gatherCapacity(t *testing.T, fleet *harness.Fleet) {
+	const policy = `{apiVersion: policy.karmada.io/v1alpha1, kind: PropagationPolicy, metadata: {name: needs-capacity}, spec: {
+  resourceSelectors: [{apiVersion: apps/v1, kind: Deployment, name: none}], placement: {spreadConstraints: [{spreadByField: cluster, minGroups: 1, maxGroups: 1}]}}}`
+	p := &prophecy{T: t, fleet: fleet, namespace: metav1.NamespaceDefault}
+	if _, code := p.run(harness.Kubectl(t), policy, "apply", "-f", "-"); code != 0 {
+		t.Fatal("kubectl apply failed")
+	}
+	t.Cleanup(func() { p.run(harness.Kubectl(t), policy, "delete", "-f", "-") })
+	err := wait.PollUntilContextTimeout(t.Context(), 200*time.Millisecond, 90*time.Second, true, func(context.Context) (bool, error) {
+		pods, _ := p.run(harness.Kubectl(t), "", append([]string{"get", "clusters", "-o", "jsonpath={..resourceSummary.allocatable.pods}"}, fleet.Members()...)...)
+		return len(bytes.Fields(pods)) == len(fleet.Members()), nil
+	})
+	if err != nil {
+		t.Fatal("the hub gathers no capacity:", err)
 	}
 }
 

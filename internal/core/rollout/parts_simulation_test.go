@@ -257,7 +257,7 @@ func newPartsReferee(t *testing.T, seed uint64, seen map[string]int) *partsRefer
 
 func TestNoClusterReceivesAnyPartBeforeItsGateOpens(t *testing.T) {
 	seen := map[string]int{}
-	for seed := range uint64(*seeds) {
+	for seed := range runs() {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 1))
 			r := newPartsReferee(t, seed, seen)
@@ -274,7 +274,7 @@ func TestNoClusterReceivesAnyPartBeforeItsGateOpens(t *testing.T) {
 	for _, event := range []string{
 		"Complete", "Halted", "RolledBack", "restored", "ConfigMap in stage 2", "Secret in stage 2", "Deployment in stage 2", "Service in stage 1",
 	} {
-		if seen[event] < 5 {
+		if seen[event] < 5 && !testing.Short() {
 			t.Errorf("the runs met %q only %d times", event, seen[event])
 		}
 	}

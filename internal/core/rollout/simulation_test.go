@@ -196,9 +196,17 @@ func (r *referee) happen(random *rand.Rand) {
 
 var seeds = flag.Uint("seeds", 16, "how many runs of the simulation to make")
 
+// runs is -seeds, or a few under -short.
+func runs() uint64 {
+	if testing.Short() {
+		return 3
+	}
+	return uint64(*seeds)
+}
+
 func TestNoClusterReceivesARevisionBeforeItsGateOpens(t *testing.T) {
 	seen := map[string]int{}
-	for seed := range uint64(*seeds) {
+	for seed := range runs() {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			w := newWorld(t, simulatedStages+[]string{"Halt", "Rollback"}[seed%2], "a1", "b1", "b2", "b3", "c1")
@@ -213,7 +221,7 @@ func TestNoClusterReceivesARevisionBeforeItsGateOpens(t *testing.T) {
 		})
 	}
 	for _, event := range []string{"Complete", "Halted", "RolledBack", "gate in stage 0", "gate in stage 1", "gate in stage 2"} {
-		if seen[event] < 10 {
+		if seen[event] < 10 && !testing.Short() {
 			t.Errorf("the runs met %q only %d times", event, seen[event])
 		}
 	}

@@ -28,11 +28,11 @@ func Clusters(s *view.Snapshot, style Style) string {
 	}
 	p := &page{Style: style}
 	p.row("NAME", "READY", "VERSION", "MODE", "AGE")
-	p.wide("KIND", "ENDPOINT", "CREDENTIAL", "PROVIDER", "REGION", "ZONES", "NAMESPACES", "LABELS")
+	p.wide("KIND", "ENDPOINT", "PROVIDER", "REGION", "ZONES", "NAMESPACES", "LABELS", "CREDENTIAL")
 	p.more("REASON")
 	for _, c := range s.Clusters {
 		p.row(c.Name, tinted{string(c.Ready), readyTints[c.Ready]}, c.Version, c.Mode, age(s, c.Created.Time))
-		p.wide(c.Kind, c.Endpoint, credential(s, &c), c.Provider, c.Region, strings.Join(c.Zones, ","), strings.Join(c.Namespaces, ","), labels.Set(c.Labels))
+		p.wide(c.Kind, c.Endpoint, c.Provider, c.Region, strings.Join(c.Zones, ","), strings.Join(c.Namespaces, ","), labels.Set(c.Labels), credential(s, &c))
 		var reasons []string
 		if c.Ready != metav1.ConditionTrue {
 			reasons = append(reasons, c.Reason)

@@ -38,6 +38,9 @@ type Browser struct {
 // Start opens a window that closes with the test, which it skips unless chromium and chromedriver are on the PATH.
 func Start(tb testing.TB) *Browser {
 	tb.Helper()
+	if testing.Short() {
+		tb.Skip("it needs a browser")
+	}
 	chromium := find(tb, "chromium")
 	b := &Browser{tb, startDriver(tb) + "/session"}
 	args := []string{

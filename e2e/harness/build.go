@@ -3,6 +3,7 @@ package harness
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -34,15 +35,29 @@ var build = sync.OnceValues(func() (programs, error) {
 		return programs{}, err
 	}
 
-	built := programs{muster: filepath.Join(dir, "muster"), kubectl: filepath.Join(dir, "kubectl")}
+	paths := programs{muster: filepath.Join(dir, "muster"), kubectl: filepath.Join(dir, "kubectl")}
 	args := []string{"build", "-buildvcs=false", "-ldflags=-w", "-o", dir, "muster.dev/muster/e2e/harness/kubectl"}
 	if given := os.Getenv("MUSTER_BIN"); given == "" {
 		args = append(args, "muster.dev/muster/cmd/muster")
-	} else if built.muster, err = filepath.Abs(given); err != nil {
+	} else if paths.muster, err = filepath.Abs(given); err != nil {
 		return programs{}, err
 	}
 	_, err = goCommand(args...)
-	return built, err
+	return paths, err
+})
+
+// built is build for a running test. It also lists muster's source, so that `go test` forgets a cached result when that changes.
+var built = sync.OnceValues(func() (programs, error) {
+	root, err := checkoutDir()
+	if err != nil {
+		return programs{}, err
+	}
+	for _, source := range []string{"go.mod", "api", "cmd", "internal"} {
+		if err := filepath.WalkDir(filepath.Join(root, source), func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
+			return programs{}, err
+		}
+	}
+	return build()
 })
 
 func checkoutDir() (string, error) {

@@ -78,11 +78,11 @@ func Kubectl(tb testing.TB) string {
 
 func mustBuild(tb testing.TB) programs {
 	tb.Helper()
-	built, err := build()
+	paths, err := built()
 	if err != nil {
 		tb.Fatal(err)
 	}
-	return built
+	return paths
 }
 
 // Shared returns the package's fleet of a hub, east, west and north, which starts on first use. It needs Main.
@@ -121,7 +121,7 @@ func New(tb testing.TB, opts sandbox.Options) *Fleet {
 
 func start(ctx context.Context, opts sandbox.Options) (_ *Fleet, err error) {
 	f := &Fleet{}
-	if f.programs, err = build(); err != nil {
+	if f.programs, err = built(); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)

@@ -20,6 +20,9 @@ import (
 
 // No engine runs here, so a thousand members cost only their writes.
 func TestMemberPastTheLimitIsRefused(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it needs a server")
+	}
 	klog.LogToStderr(false)
 	klog.SetOutput(io.Discard)
 	must := func(err error) {

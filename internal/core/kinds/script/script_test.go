@@ -70,6 +70,9 @@ func TestPatternsAgreeWithTheInterpreters(t *testing.T) {
 }
 
 func TestRunawayScriptsAreStopped(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for time limits to pass")
+	}
 	const big = `local s = ("x"):rep(1e6); local t = {}; `
 	for _, source := range []string{
 		`while true do end`,
@@ -175,6 +178,9 @@ func TestAStallOfTheMachineCostsARuleOneShortRest(t *testing.T) {
 }
 
 func TestAStallWhileAScriptIsCheckedDoesNotRefuseIt(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for time limits to pass")
+	}
 	t.Parallel()
 	compiled, err := Compile(`require("machine").stall() function F() end`)
 	if err != nil {

@@ -32,7 +32,7 @@ test-expiry:
 
 # On a machine that cannot hold real nodes it skips, and says why.
 test-nodes:
-	MUSTER_REAL_NODES=1 go test -count=1 -v -timeout=20m ./e2e/nodes
+	MUSTER_REAL_NODES=1 go test -tags long -count=1 -v -timeout=20m ./e2e/nodes
 
 lint:
 	go vet -tags long ./...

@@ -1,3 +1,5 @@
+//go:build long
+
 // Package placement tests policies, overrides and failover, and that `muster plan` foretells them.
 package placement
 

@@ -57,6 +57,9 @@ func (e *engine) report(ctx context.Context, s snapshot, d *decide.Decision, see
 	var withStatus *unstructured.Unstructured
 	if s.object != nil {
 		due, delay := e.statusDue(s, seen, report, record, bindingDue)
+		if bindingDue && !record && alarms == s.memo.throttle.alarms && onlyAdvances(s.stored, next) {
+			due, delay = false, result{requeueAfter: progressWindow(0, 0)}
+		}
 		if res.add(delay); due {
 			withStatus, err = withHubStatus(s, d, report, next)
 		}

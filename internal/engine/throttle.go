@@ -2,6 +2,12 @@ package engine
 
 import (
 	"time"
+
+	"k8s.io/utils/ptr"
+
+	"muster.dev/muster/api/karmada/work"
+	"muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/core/wire"
 )
 
 // news is how much a change to a workload's status matters.
@@ -15,7 +21,6 @@ const (
 )
 
 const (
-
 	// Urgent news goes out at once, until a workload has had urgentBurst of them in quick succession.
 	urgentInterval = 250 * time.Millisecond
 	urgentBurst    = 6
@@ -29,6 +34,15 @@ func progressWindow(backlog int64, copies int) time.Duration {
 	const perQueued, perCopy = 25 * time.Millisecond, 100 * time.Millisecond
 	widest := max(30*time.Second, time.Duration(min(copies, 200))*1500*time.Millisecond)
 	return min(2*time.Second+time.Duration(backlog)*perQueued+time.Duration(max(copies-manyCopies, 0))*perCopy, widest)
+}
+
+// onlyAdvances reports whether a workload of many copies is still on its way, and has lost nothing.
+// Its hub object then already says no more than is true, and need not be written with the binding.
+func onlyAdvances(stored, next *work.ResourceBinding) bool {
+	then, now := ptr.Deref(stored.Status.Replicas, muster.Replicas{}), ptr.Deref(next.Status.Replicas, muster.Replicas{})
+	return len(next.Status.AggregatedStatus) > manyCopies && wire.Equal(stored.Spec, next.Spec) &&
+		stored.Status.State == muster.Progressing && next.Status.State == muster.Progressing &&
+		now.Ready >= then.Ready && now.Available >= then.Available && now.UpToDate >= then.UpToDate
 }
 
 // throttle coalesces the status writes of one workload: the first change goes out at once, and faster ones wait for each other.

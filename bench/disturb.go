@@ -103,7 +103,7 @@ func (b *bench) measureSilence(ctx context.Context) error {
 	}
 	b.results.add("A member freezes, until no hub object reads ready", "%.1f s", time.Since(frozenAt).Seconds())
 	b.results.add("One edit meanwhile", "median %.0f ms, slowest %.0f ms", milliseconds(median(edits)), milliseconds(slices.Max(edits)))
-	if err := errors.Join(profiled(), b.awaitUnknownBindings(ctx, frozenAt), b.fleet.Thaw(silent.name)); err != nil {
+	if err := errors.Join(b.awaitUnknownBindings(ctx, frozenAt), profiled(), b.fleet.Thaw(silent.name)); err != nil {
 		return err
 	}
 	return b.hub.seen.awaitReady(ctx, "the hub", b.workloads+1)

@@ -32,7 +32,6 @@ var notRun = map[string]string{
 	"install/binaries":                 "it builds Kubernetes again",
 	"operations/high-availability":     "TestOperations does it on loopback",
 	"operations/operating-a-hub":       "it listens beyond loopback",
-	"performance/performance":          "they are benchmarks",
 	"reliability/chaos":                "it is a test",
 	"reliability/simulation":           "it is a test",
 	"sandbox/the-demo-and-its-sandbox": "it runs until it is stopped; TestDemoOnce runs it",

@@ -51,6 +51,7 @@ func TestPlanPredictsTheEngine(t *testing.T) {
 
 // gatherCapacity keeps the members' capacity known, without which no plan for a spread constraint is complete.
 func gatherCapacity(t *testing.T, fleet *harness.Fleet) {
+	t.Helper()
 	const policy = `{apiVersion: policy.karmada.io/v1alpha1, kind: PropagationPolicy, metadata: {name: needs-capacity}, spec: {
   resourceSelectors: [{apiVersion: apps/v1, kind: Deployment, name: none}], placement: {spreadConstraints: [{spreadByField: cluster, minGroups: 1, maxGroups: 1}]}}}`
 	p := &prophecy{T: t, fleet: fleet, namespace: metav1.NamespaceDefault}

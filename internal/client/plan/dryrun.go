@@ -17,6 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/jsonmergepatch"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 	"k8s.io/apimachinery/pkg/util/uuid"
@@ -132,6 +133,10 @@ func threeWayPatch(stored *unstructured.Unstructured, modified json.RawMessage) 
 	if err != nil {
 		patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch(original, modified, current)
 		return types.MergePatchType, patch, err
+	}
+	// The hub's own refusal of a patch with a value of the wrong type does not name the field.
+	if err := utiljson.Unmarshal(modified, builtIn); err != nil {
+		return "", nil, err
 	}
 	shape, err := strategicpatch.NewPatchMetaFromStruct(builtIn)
 	if err != nil {

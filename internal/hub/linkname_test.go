@@ -20,6 +20,9 @@ import (
 
 // A directive that names nothing still links, to a zero value, and one with the wrong type corrupts memory.
 func TestLinknamesMatchUpstream(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it reads upstream's source")
+	}
 	source, err := os.ReadFile("linkname.go")
 	if err != nil {
 		t.Fatal(err)

@@ -196,10 +196,10 @@ func (r *referee) happen(random *rand.Rand) {
 
 var seeds = flag.Uint("seeds", 16, "how many runs of the simulation to make")
 
-// runs is -seeds, or a few under -short.
+// runs is -seeds, or one under -short.
 func runs() uint64 {
 	if testing.Short() {
-		return 3
+		return 1
 	}
 	return uint64(*seeds)
 }

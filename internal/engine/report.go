@@ -56,10 +56,7 @@ func (e *engine) report(ctx context.Context, s snapshot, d *decide.Decision, see
 	}
 	var withStatus *unstructured.Unstructured
 	if s.object != nil {
-		due, delay := e.statusDue(s, seen, report, record, bindingDue)
-		if bindingDue && !record && alarms == s.memo.throttle.alarms && onlyAdvances(s.stored, next) {
-			due, delay = false, result{requeueAfter: progressWindow(0, 0)}
-		}
+		due, delay := e.statusDue(s, seen, report, next, alarms, record, bindingDue)
 		if res.add(delay); due {
 			withStatus, err = withHubStatus(s, d, report, next)
 		}
@@ -189,7 +186,9 @@ func alarmsOf(report workload.Report, once bool) string {
 }
 
 // statusDue reports whether the hub object's status is to be written now. Mere progress does not cause a write by itself.
-func (e *engine) statusDue(s snapshot, seen observed, report workload.Report, record, bindingDue bool) (due bool, delay result) {
+func (e *engine) statusDue(s snapshot, seen observed, report workload.Report, next *work.ResourceBinding, alarms string,
+	record, bindingDue bool,
+) (due bool, delay result) {
 	first := s.memo.throttle.wroteAt.IsZero()
 	// Readers take a custom resource with no status for done, so its first one cannot wait.
 	urgent := report.State != muster.Progressing || e.hub.Schema(s.object.Type.GroupVersionKind) != nil && first
@@ -197,6 +196,8 @@ func (e *engine) statusDue(s snapshot, seen observed, report workload.Report, re
 	switch {
 	case len(seen.unsure) > 0 && !bindingDue && !first:
 		return false, result{requeueAfter: connectGrace}
+	case bindingDue && !record && alarms == s.memo.throttle.alarms && onlyAdvances(s.stored, next):
+		return false, result{requeueAfter: progressWindow(0, 0)}
 	case bindingDue:
 		return urgent || !record || s.stored.ResourceVersion != "", delay
 	case urgent:

@@ -70,15 +70,15 @@ func checkLargeDrain(t *testing.T, fleet *harness.Fleet) {
 	// When a divided workload's pod stops in west, east must have both replicas ready.
 	leaving := must(west.Pods(crowded).Watch(ctx, metav1.ListOptions{LabelSelector: "sort=divided"}))
 	var watching sync.WaitGroup
-	// By workload, since a ReplicaSet's controller can replace a pod before it hears of the ReplicaSet's own deletion.
-	stopped := map[string]bool{}
+	// Workloads are counted, since a ReplicaSet's controller can replace a pod before it hears of the ReplicaSet's own deletion.
+	checkedPods, stopped := map[string]bool{}, map[string]bool{}
 	watching.Go(func() {
 		for event := range leaving.ResultChan() {
 			pod, ok := event.Object.(*corev1.Pod)
-			if !ok || pod.DeletionTimestamp == nil && event.Type != watch.Deleted || stopped[pod.Labels["app"]] {
+			if !ok || pod.DeletionTimestamp == nil && event.Type != watch.Deleted || checkedPods[pod.Name] {
 				continue
 			}
-			stopped[pod.Labels["app"]] = true
+			checkedPods[pod.Name], stopped[pod.Labels["app"]] = true, true
 			others := must(east.Pods(crowded).List(ctx, metav1.ListOptions{LabelSelector: "app=" + pod.Labels["app"]})).Items
 			if others = slices.DeleteFunc(others, func(p corev1.Pod) bool { return !isReady(&p) }); len(others) < 2 {
 				t.Errorf("%s stops in west while east has %d ready", pod.Name, len(others))

@@ -60,9 +60,9 @@ var built = sync.OnceValues(func() (programs, error) {
 	return build()
 })
 
-func checkoutDir() (string, error) {
+var checkoutDir = sync.OnceValues(func() (string, error) {
 	return goCommand("list", "-m", "-f", "{{.Dir}}", "muster.dev/muster")
-}
+})
 
 func goCommand(args ...string) (string, error) {
 	cmd := exec.CommandContext(context.Background(), "go", args...)

@@ -31,7 +31,7 @@ func (f *fleet) packages(t *testing.T) {
 		previous = f.loadImage(t, deploy, "muster:previous", binary)
 	}
 	f.RunShared(t, "testdata/packages",
-		"DEPLOY="+deploy, "MUSTER="+harness.Binary(t), "IMAGE="+image, "PREVIOUS="+previous, "LAB="+f.west.Gateway(),
+		"DEPLOY="+deploy, "IMAGE="+image, "PREVIOUS="+previous, "LAB="+f.west.Gateway(),
 		"EMBEDDED_HUB=https://"+balance(t, f.west, "embedded"), "REPLICATED_HUB=https://"+balance(t, f.west, "replicated"))
 }
 

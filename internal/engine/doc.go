@@ -9,7 +9,7 @@
 //     wakes the workload when there is news
 //   - report: report.go; derives the binding and the hub object's status, and writes what has changed
 //
-// When the binding must name a cluster before anything is written there, one pass only records, and the next follows at once.
+// A new placement is stored before any member is written to: one pass only records, and the next follows at once.
 // muster plan and the admission warnings run the same Decide, through engine/forecast.
 //
 // # Bindings

@@ -250,6 +250,8 @@ func (d *Decision) Ends(spec *work.Spec) bool { return d.Phase != Wanted && len(
 
 // RecordFirst reports whether the binding must be stored before anything is written to a member.
 // It has to name every cluster that may get a copy, and hold every promise, before a crash could lose them.
+// It has to hold a new placement too: acting on one ends the facts that it rests on, such as pods that do not fit,
+// and the next decision would undo it.
 func (d *Decision) RecordFirst(stored *work.ResourceBinding) bool {
 	if !slices.ContainsFunc(d.Actions, func(a Action) bool { return a.Copy != nil }) && d.Phase != Wanted {
 		return false
@@ -260,6 +262,7 @@ func (d *Decision) RecordFirst(stored *work.ResourceBinding) bool {
 		recorded.Resource.UID != d.Spec.Resource.UID || recorded.Resource.Deleted,
 		recorded.PreserveResourcesOnDeletion != d.Spec.PreserveResourcesOnDeletion,
 		!slices.Equal(recorded.RequiredBy, d.Spec.RequiredBy),
+		!wire.Equal(recorded.Placed, d.Spec.Placed),
 		!wire.Equal(recorded.Rollout, d.Spec.Rollout):
 		return true
 	}

@@ -113,9 +113,12 @@ func TestRecordFirst(t *testing.T) {
 		"a new promise":        {play(web, stored, preserving), true},
 		"a new user":           {play(config, stored, neededInWest), true},
 		"a prune that is void": {play(data, stored, only("east"), stored, pruned, stored, only("east", "west")), true},
+		"a removal":            {play(web, stored, only("east")), true},
+		"a failover":           {play(web, failover(policy.PurgeDirectly), stored, westTainted), true},
+		"no room":              {play(web, dividing, stored, westFull), true},
+		"a move that is known": {play(web, dividing, stored, westFull, stored), false},
 		"no change":            {play(web, stored), false},
 		"an edit":              {play(web, stored, edited), false},
-		"a removal":            {play(web, stored, only("east")), false},
 		"a deletion":           {play(web, stored, deleted), false},
 	} {
 		if got := s.decide().RecordFirst(&s.binding); got != s.want {

@@ -92,6 +92,7 @@ var (
 	byLabel         = only()
 	preserving      = edit(func(r *rules) { r.preserve = true })
 	notPreserving   = edit(func(r *rules) { r.preserve = false })
+	dividing        = edit(func(r *rules) { r.divided = true })
 	pruning         = edit(func(r *rules) { r.prune = true })
 	suspendedInWest = edit(func(r *rules) { r.suspendedIn = "west" })
 	pruned          = annotated(muster.PruneAnnotation, "west")
@@ -101,6 +102,7 @@ var (
 	justPromised    = fact(func(f *decide.Facts) { f.Promised = true })
 	westUnjoined    = fact(func(f *decide.Facts) { f.Fleet = f.Fleet[:west] })
 	badDeleteOption = fact(func(f *decide.Facts) { f.Workload.DeleteOptionsErr = errUnreadable })
+	westFull        = fact(func(f *decide.Facts) { f.Copies["west"] = placement.Copy{State: muster.Degraded, Unschedulable: 1} })
 	neededInWest    = usedBy(decide.User{Binding: "web", NamesIn: []string{"west"}})
 )
 

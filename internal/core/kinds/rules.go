@@ -43,6 +43,11 @@ type Rule struct {
 // Name says where the rule comes from, such as "TypeRule/widgets".
 func (r *Rule) Name() string { return r.name }
 
+// Describes reports whether the rule is for a kind. A nil rule is for none.
+func (r *Rule) Describes(gvk schema.GroupVersionKind) bool {
+	return r != nil && r.matches(gvk) != noMatch
+}
+
 // match is how closely a rule's targets name a kind.
 type match int
 
@@ -115,7 +120,7 @@ func (r *Rules) For(gvk schema.GroupVersionKind, crd *Schema) *Kind {
 func closestFirst(rules []*Rule, gvk schema.GroupVersionKind) []*Rule {
 	var matching []*Rule
 	for _, rule := range rules {
-		if rule.matches(gvk) != noMatch {
+		if rule.Describes(gvk) {
 			matching = append(matching, rule)
 		}
 	}

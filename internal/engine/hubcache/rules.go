@@ -44,19 +44,25 @@ func watchRules[T any](h *Hub, resource schema.GroupVersionResource, compile fun
 
 func (h *Hub) setRule(source string, rule *kinds.Rule) {
 	h.mu.Lock()
+	old := h.rules[source]
 	if h.rules[source] = rule; rule == nil {
 		delete(h.rules, source)
 	}
 	h.ruleSet = h.options.Rules.With(slices.Collect(maps.Values(h.rules))...)
-	inUse := slices.Collect(maps.Keys(h.kinds))
-	clear(h.kinds)
+	var changed []schema.GroupVersionKind
+	for gvk := range h.kinds {
+		if old.Describes(gvk) || rule.Describes(gvk) {
+			changed = append(changed, gvk)
+			delete(h.kinds, gvk)
+		}
+	}
 	h.mu.Unlock()
-	for _, gvk := range inUse {
+	for _, gvk := range changed {
 		h.options.KindChanged(gvk.GroupKind())
 	}
 }
 
-// Kind returns what objects of a kind mean. The pointer stays the same until the rules or the definition change.
+// Kind returns what objects of a kind mean. The pointer stays the same until its rules or its definition change.
 func (h *Hub) Kind(gvk schema.GroupVersionKind) *kinds.Kind {
 	h.mu.RLock()
 	kind := h.kinds[gvk]

@@ -113,7 +113,7 @@ func (d *diagnoses) update(slot Slot, e *diagnosis, c *Copy, kind *kinds.Kind) {
 		return
 	}
 	switch {
-	case old == nil || old.uid != c.uid || e.kind != kind:
+	case old == nil || old.uid != c.uid:
 		*e = diagnosis{news: e.news, newsRead: e.newsRead, ended: e.ended, looking: e.looking, due: now.Add(settleTime)}
 		if entry := s.member.options.Host.Recorded(slot.Binding, s.member.name); entry != nil && entry.Revision == c.Marks.Revision.Content {
 			e.cause = cause.Recall(entry.LastFailure, entry.Restarts)
@@ -129,7 +129,8 @@ func (d *diagnoses) update(slot Slot, e *diagnosis, c *Copy, kind *kinds.Kind) {
 		e.cause, e.ended, e.healthy, e.due = workload.Cause{}, nil, false, now.Add(settleTime)
 		fallthrough
 	default:
-		if e.eventful || c.inconclusive {
+		// New rules may select other pods. What is known stands until the look, or the copy's state would flap.
+		if e.eventful || c.inconclusive || e.kind != kind {
 			e.news++
 		}
 	}

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// longestLoop is the longest run whose end counts toward a loop.
-	longestLoop = 10 * time.Minute
+	// LongestLoop is the longest run whose end counts toward a loop.
+	LongestLoop = 10 * time.Minute
 	// shortestRecovery is the least that a copy which kept dying must stay up.
 	shortestRecovery = 10 * time.Second
 
@@ -23,7 +23,7 @@ const (
 )
 
 // recovery is how long a copy must stay up after a run of that length.
-func recovery(ran time.Duration) time.Duration { return min(max(2*ran, shortestRecovery), longestLoop) }
+func recovery(ran time.Duration) time.Duration { return min(max(2*ran, shortestRecovery), LongestLoop) }
 
 // failure rounds its times as the API does, so that it equals what a binding gives back.
 func failure(verdict muster.Verdict, of types.UID, at time.Time, ran time.Duration) work.Failure {
@@ -104,7 +104,7 @@ func (c *inquiry) crashFault(k container) work.Failure {
 		}
 	}
 	// The first restart comes at once and may well succeed, unless a liveness probe has found the container broken.
-	looping := ran <= longestLoop && (ends > 1 || ends == 1 && c.killedByLiveness(k, exit))
+	looping := ran <= LongestLoop && (ends > 1 || ends == 1 && c.killedByLiveness(k, exit))
 	if !looping && !backingOff && (k.pod.Status.Phase != corev1.PodFailed || state.Terminated == nil) {
 		return work.Failure{}
 	}

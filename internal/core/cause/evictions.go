@@ -107,7 +107,7 @@ func (c *inquiry) evictions() work.Failure {
 			endings = append(endings, e)
 		}
 	}
-	endings = slices.DeleteFunc(endings, func(e ending) bool { return e.ran > longestLoop })
+	endings = slices.DeleteFunc(endings, func(e ending) bool { return e.ran > LongestLoop })
 	if len(endings) == 0 {
 		return work.Failure{}
 	}
@@ -158,7 +158,7 @@ func (c *inquiry) endingsInEvents() []ending {
 	}
 	since := later(c.EditedAt, c.Object.GetCreationTimestamp().Time)
 	mayBeReplacement := func(pod *corev1.Pod) bool {
-		return c.now.Sub(pod.CreationTimestamp.Time) < longestLoop && pod.CreationTimestamp.Sub(since) > shortestRecovery
+		return c.now.Sub(pod.CreationTimestamp.Time) < LongestLoop && pod.CreationTimestamp.Sub(since) > shortestRecovery
 	}
 	// The copy's counters are a moment behind its pods, so it can read well between one pod and the next.
 	if c.Well && int64(len(c.current)) >= c.wanted() && !slices.ContainsFunc(c.current, mayBeReplacement) {
@@ -185,7 +185,7 @@ func (c *inquiry) endingsInEvents() []ending {
 		if again && e.reason == evicted {
 			e.ran = e.at.Sub(before.at)
 		}
-		if previous[place] = e; again && e.at.Sub(before.at) <= longestLoop {
+		if previous[place] = e; again && e.at.Sub(before.at) <= LongestLoop {
 			endings = append(endings, before, e)
 		}
 	}

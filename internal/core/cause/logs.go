@@ -132,7 +132,7 @@ func (k container) previousLog() Log {
 // justRestarted reports whether a running container has yet to recover from its last end, by the rule for crash loops.
 func (k container) justRestarted(now time.Time) bool {
 	_, ran := lastRun(k)
-	return now.Sub(k.status.State.Running.StartedAt.Time) < recovery(ran) && (ran <= longestLoop || !k.status.Ready)
+	return now.Sub(k.status.State.Running.StartedAt.Time) < recovery(ran) && (ran <= LongestLoop || !k.status.Ready)
 }
 
 func howItEnded(exit *corev1.ContainerStateTerminated) string {

@@ -118,9 +118,8 @@ func (d *diagnoses) update(slot Slot, e *diagnosis, c *Copy, kind *kinds.Kind) {
 		if entry := s.member.options.Host.Recorded(slot.Binding, s.member.name); entry != nil && entry.Revision == c.Marks.Revision.Content {
 			e.cause = cause.Recall(entry.LastFailure, entry.Restarts)
 		}
-		// The watch has seen all the pods of a copy that is younger than it, and made news of those that matter.
 		isNew := old == nil && s.clock.Now().Sub(c.created) < time.Minute && e.cause == (workload.Cause{})
-		if isNew && s.pods.sawCreationOf(c) && !c.inconclusive {
+		if isNew && s.pods.vouchesFor(c) && !c.inconclusive {
 			e.readAt = now
 		} else {
 			e.news++

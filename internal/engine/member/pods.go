@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	apiwatch "k8s.io/apimachinery/pkg/watch"
 
 	"muster.dev/muster/internal/core/cause"
@@ -26,6 +27,9 @@ type podWatch struct {
 	unbroken map[string]watchStart
 	// newsVersion is the resource version of the last pod that was news.
 	newsVersion string
+
+	// troubled holds the namespaces in which a pod has lately restarted or ended.
+	troubled *utilcache.Expiring
 }
 
 // watchStart is one moment by two clocks.
@@ -46,9 +50,12 @@ func (w *podWatch) watchedSince(namespace string, t time.Time) bool {
 	return watched && !start.local.After(t)
 }
 
-func (w *podWatch) sawCreationOf(c *Copy) bool {
+// vouchesFor reports whether the watch would have told of any trouble among a new copy's pods.
+// A copy may adopt pods that died before it was there, so it takes a quiet namespace.
+func (w *podWatch) vouchesFor(c *Copy) bool {
 	start, watched := w.since(c.Namespace)
-	return watched && c.created.After(start.member)
+	_, troubled := w.troubled.Get(c.Namespace)
+	return watched && c.created.After(start.member) && !troubled
 }
 
 func (w *podWatch) latestNews() string {
@@ -141,6 +148,7 @@ func (s *session) watchPodsOnce(namespace, version string, start watchStart) (st
 // podChanged tells the copies that may own a pod. The look that follows sorts out which does.
 func (s *session) podChanged(pod *corev1.Pod) {
 	pod.ManagedFields = nil
+	s.pods.troubled.Set(pod.Namespace, nil, cause.LongestLoop)
 	for _, w := range s.allWatches() {
 		kind := s.member.options.Host.Kind(w.served.GroupVersionKind)
 		if kind.Inert() {

@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	utilcache "k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -53,7 +54,8 @@ type session struct {
 func openSession(ctx context.Context, m *Member, access Access) (*session, error) {
 	s := &session{member: m, namespaces: access.Namespaces, doubt: make(chan struct{}, 1), watches: map[schema.GroupVersionKind]*watch{}}
 	s.diagnoses = diagnoses{session: s, urgent: make(chan struct{}, 1), copies: map[Slot]*diagnosis{}}
-	s.pods.unbroken, s.refusals = map[string]watchStart{}, make(chan refusal, 1)
+	s.pods.unbroken, s.pods.troubled = map[string]watchStart{}, utilcache.NewExpiring()
+	s.refusals = make(chan refusal, 1)
 
 	config := rest.CopyConfig(access.Config)
 	config.QPS = -1 // the number of writers is the limit, and the server's 429 the brake

@@ -45,6 +45,7 @@ func checkReplicas(t *testing.T, fleet *harness.Fleet) {
 	ctx, west := t.Context(), must(fleet.Client("west"))
 	replicas := moveToEtcd(t, fleet)
 	reachEast := pullEast(t, fleet, replicas)
+	dying := deliverDying(t, replicas[0], must(fleet.Client("east")))
 	leader := takeLeader(t, &replicas)
 	reachEast(leader)
 	proxyToEast(t, replicas[0])
@@ -53,6 +54,7 @@ func checkReplicas(t *testing.T, fleet *harness.Fleet) {
 		return must(west.CoreV1().ConfigMaps(namespace).List(ctx, metav1.ListOptions{})).Items
 	}
 
+	dying.awaitDegraded(t, leader)
 	var killed time.Time
 	for i := range burst {
 		if i == burst/2 {
@@ -61,6 +63,7 @@ func checkReplicas(t *testing.T, fleet *harness.Fleet) {
 		if i == burst*3/4 {
 			check(leader.process.Kill())
 			killed = time.Now()
+			dying.replacePod(t)
 		}
 		object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("c%03d", i)}}
 		must(replicas[i%2].CoreV1().ConfigMaps(namespace).Create(ctx, object, metav1.CreateOptions{}))
@@ -90,6 +93,7 @@ func checkReplicas(t *testing.T, fleet *harness.Fleet) {
 	check(paused.CoreV1().ConfigMaps(namespace).Delete(ctx, "c000", metav1.DeleteOptions{}))
 	await(t, "the deletion", func(ctx context.Context) bool { return len(copies(ctx)) == burst-1 })
 	approve(last)
+	dying.checkNeverHealthy(t, last)
 	muster(t, "Saved", "backup", filepath.Join(t.TempDir(), "hub.backup"), "--kubeconfig", last.kubeconfig())
 }
 
@@ -107,8 +111,13 @@ func awaitWarning(t *testing.T, r *replica) {
 // deliverConfigMaps creates a namespace whose ConfigMaps go to one member.
 func deliverConfigMaps(t *testing.T, hub kubernetes.Interface, namespace, member string) *corev1.Namespace {
 	t.Helper()
+	return deliverKind(t, hub, "v1", "ConfigMap", namespace, member)
+}
+
+func deliverKind(t *testing.T, hub kubernetes.Interface, apiVersion, kind, namespace, member string) *corev1.Namespace {
+	t.Helper()
 	policy := fmt.Appendf(nil, `{"apiVersion": "policy.karmada.io/v1alpha1", "kind": "PropagationPolicy", "metadata": {"name": "all"}, "spec": {
-		"resourceSelectors": [{"apiVersion": "v1", "kind": "ConfigMap"}], "placement": {"clusterAffinity": {"clusterNames": [%q]}}}}`, member)
+		"resourceSelectors": [{"apiVersion": %q, "kind": %q}], "placement": {"clusterAffinity": {"clusterNames": [%q]}}}}`, apiVersion, kind, member)
 	created := must(hub.CoreV1().Namespaces().Create(t.Context(), &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, metav1.CreateOptions{}))
 	must(hub.Discovery().RESTClient().Post().AbsPath("/apis/policy.karmada.io/v1alpha1/namespaces", namespace, "propagationpolicies").Body(policy).DoRaw(t.Context()))
 	return created

@@ -3,7 +3,7 @@
 //
 // A dialect turns its API objects into a Workload. A pass over a workload has four steps, which hand each other values:
 //
-//   - gather: gather.go; reads the facts from memory. Only a deletion is confirmed with the hub
+//   - gather: gather.go; reads the facts from memory. Only what bears on a deletion is confirmed with the hub
 //   - decide: core/decide; gives each cluster an Action: Apply, Hold, Retain, Release, Forget or Delete, with its reason
 //   - act: act.go; gives each member an order. None waits: the member says how its copy stands, queues a write if one is due, and
 //     wakes the workload when there is news

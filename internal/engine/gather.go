@@ -48,7 +48,7 @@ type snapshot struct {
 
 func (s snapshot) bindingID() string { return binding.ID(s.stored.Namespace, s.stored.Name) }
 
-// gather completes a snapshot. It asks the hub only about deletions, for which a cache is no evidence.
+// gather completes a snapshot. It asks the hub only about what bears on deletions, for which a cache is no evidence.
 func (e *engine) gather(ctx context.Context, s snapshot) (_ snapshot, err error) {
 	if s.stored == nil {
 		s.stored = s.memo.carried
@@ -66,6 +66,10 @@ func (e *engine) gather(ctx context.Context, s snapshot) (_ snapshot, err error)
 	if s.object == nil {
 		s.copies, _ = binding.Copies(s.stored)
 		if s.typeNotServed, err = e.confirmDeleted(ctx, s); err != nil {
+			return s, err
+		}
+	} else if decide.PromiseChangesHands(&s.stored.Spec, s.workload.Policy) {
+		if err := e.confirmCurrent(ctx, s.object); err != nil {
 			return s, err
 		}
 	}
@@ -100,6 +104,18 @@ func (e *engine) confirmDeleted(ctx context.Context, s snapshot) (typeNotServed 
 	// With the type itself gone there is nobody to ask, and only a deletion that the hub reported counts.
 	last := s.memo.sawDeleted.Load()
 	return last == nil || last.UID != ref.UID, nil
+}
+
+// confirmCurrent fails unless the hub has the object as the cache does.
+func (e *engine) confirmCurrent(ctx context.Context, cached *hubcache.Object) error {
+	live, err := kube.Decode[metav1.PartialObjectMetadata](e.hub.JSON.Resource(cached.Type.Resource(), cached.Namespace).Get(ctx, cached.Name))
+	if err != nil {
+		return fmt.Errorf("check that it is unchanged: %w", err)
+	}
+	if live.ResourceVersion != cached.ResourceVersion {
+		return errBehind
+	}
+	return nil
 }
 
 // namespaceStays is false while a namespace is being deleted. Its objects then follow its bindings, and the copies go with them.

@@ -45,7 +45,9 @@ func (w *world) judgeRest() {
 func delivers(a *app, c int, v view) bool {
 	blocked := anyCluster(func(c int) bool { return a.copies[c] != nil && !a.copies[c].marked() })
 	waitsForStage := v.rules.staged && (v.rules.suspendedIn != "" || blocked)
-	return v.rules.suspendedIn != clusterNames[c] && !waitsForStage
+	// Deleting a RolloutPolicy lets out no revision that has failed.
+	halted := !v.rules.staged && a.binding != nil && a.binding.Spec.Rollout != nil && a.binding.Spec.Rollout.Phase.Failed()
+	return v.rules.suspendedIn != clusterNames[c] && !waitsForStage && !halted
 }
 
 // needed is true if a workload that is wanted in a cluster names the object there, and has its dependencies follow it.

@@ -30,6 +30,13 @@ func (f *Facts) preserves(phase Phase) bool {
 	return !objectEdited && !edited(recorded.Policy, w.Policy)
 }
 
+// PromiseChangesHands reports whether a binding's promise to preserve is about to be recorded under another policy, or none.
+// The hub object must then be read live: an edit that the cache shows only later would count as withdrawing the promise.
+func PromiseChangesHands(recorded *work.Spec, now *work.PolicyReference) bool {
+	then := recorded.Policy
+	return recorded.PreserveResourcesOnDeletion && then != now && (then == nil || now == nil || !samePolicy(then, now))
+}
+
 // edited reports whether now is a later version of the same policy.
 func edited(then, now *work.PolicyReference) bool {
 	return then != nil && samePolicy(then, now) && now.Generation > then.Generation

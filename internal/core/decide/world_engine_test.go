@@ -80,6 +80,9 @@ func (w *world) gather(a *app, v view) (decide.Facts, bool) {
 		stored = &work.ResourceBinding{ObjectMeta: metav1.ObjectMeta{Namespace: a.key().Namespace, Name: a.name}}
 	}
 	f := a.facts(v, stored, w.now)
+	if f.Object != nil && decide.PromiseChangesHands(&stored.Spec, f.Workload.Policy) && v.object != a.object {
+		return decide.Facts{}, false
+	}
 	f.Users, f.Copies, f.Suspended = w.usersOf(a, stored), e.copies, w.cachedSuspended
 	f.BindingDeleted = stored.DeletionTimestamp != nil && f.Object != nil && !w.terminating
 	if going := f.Object == nil || f.Object.Terminating; going && e.binding != nil && !stored.Spec.Resource.Deleted {

@@ -149,10 +149,6 @@ func (w *world) setRules(a *app, r rules) {
 		a.oracle.takenOver = a.oracle.takenOver || !a.heldByItsPolicy()
 		a.oracle.everInherited = a.oracle.everInherited || a.oracle.takenOver
 	}
-	if a.rules.preserve && !r.exist() {
-		// A known gap: an edit that the engine hears of only after it has recorded the next policy counts as made under that one.
-		a.engine.object = a.object
-	}
 	a.rules = r
 	for _, covered := range w.apps {
 		covered.oracle.mayPreserve = covered.oracle.mayPreserve || r.preserve && covers(a, covered)

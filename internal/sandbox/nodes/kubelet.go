@@ -106,7 +106,7 @@ func (k *kubelet) newStep(pod *corev1.Pod, node *corev1.Node) (*step, error) {
 	return &step{
 		pod:      pod,
 		steering: steeringOf(pod, namespace, node),
-		nodeLost: isLost(node),
+		nodeLost: isUnreachable(node),
 		configs:  configs{k.core.ConfigMaps().Lister().ConfigMaps(pod.Namespace), k.core.Secrets().Lister().Secrets(pod.Namespace)},
 		now:      metav1.Now().Rfc3339Copy(),
 	}, nil

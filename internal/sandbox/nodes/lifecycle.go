@@ -23,6 +23,12 @@ const (
 
 func isLost(node *corev1.Node) bool { return node.Annotations[lostAnnotation] == "true" }
 
+// isUnreachable reports whether a lost node has its taints. Its pods turn unready only then, since the DaemonSet
+// controller counts its nodes again when a pod changes, and not when a taint that the pod outlasts is added.
+func isUnreachable(node *corev1.Node) bool {
+	return metav1.HasAnnotation(node.ObjectMeta, markedAnnotation)
+}
+
 // lifecycle plays the node lifecycle controller, without its grace period.
 type lifecycle struct {
 	client kubernetes.Interface
@@ -44,7 +50,7 @@ func (l *lifecycle) sync(ctx context.Context, name cache.ObjectName) error {
 		return err
 	}
 	lost := isLost(node)
-	if lost == metav1.HasAnnotation(node.ObjectMeta, markedAnnotation) {
+	if lost == isUnreachable(node) {
 		return nil
 	}
 	node = node.DeepCopy()

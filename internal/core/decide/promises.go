@@ -33,8 +33,7 @@ func (f *Facts) preserves(phase Phase) bool {
 // PromiseChangesHands reports whether a binding's promise to preserve is about to be recorded under another policy, or none.
 // The hub object must then be read live: an edit that the cache shows only later would count as withdrawing the promise.
 func PromiseChangesHands(recorded *work.Spec, now *work.PolicyReference) bool {
-	then := recorded.Policy
-	return recorded.PreserveResourcesOnDeletion && then != now && (then == nil || now == nil || !samePolicy(then, now))
+	return recorded.PreserveResourcesOnDeletion && !samePolicy(recorded.Policy, now)
 }
 
 // edited reports whether now is a later version of the same policy.
@@ -42,7 +41,13 @@ func edited(then, now *work.PolicyReference) bool {
 	return then != nil && samePolicy(then, now) && now.Generation > then.Generation
 }
 
-func samePolicy(a, b *work.PolicyReference) bool { return a.Kind == b.Kind && a.Name == b.Name }
+// samePolicy reports whether both name one policy, or neither names any.
+func samePolicy(a, b *work.PolicyReference) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Kind == b.Kind && a.Name == b.Name
+}
 
 // inheritsPromise reports whether a policy that makes no promise has just taken over from one that did.
 // Deleting a folder of manifests does that for a moment, and must not move the copies that were to stay.

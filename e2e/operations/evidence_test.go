@@ -4,7 +4,6 @@ package operations
 
 import (
 	"context"
-	"encoding/json"
 	"testing"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 
 	"muster.dev/muster/api/karmada/work"
 	api "muster.dev/muster/api/muster"
+	"muster.dev/muster/internal/kube"
 )
 
 const (
@@ -38,11 +38,12 @@ func deliverDying(t *testing.T, hub *replica, east kubernetes.Interface) *dyingW
 
 func awaitDyingDegraded(t *testing.T, hub *replica) work.Status {
 	t.Helper()
-	var binding work.ResourceBinding
+	var binding *work.ResourceBinding
 	await(t, "the dying workload to be Degraded", func(ctx context.Context) bool {
-		raw, err := hub.Discovery().RESTClient().Get().AbsPath("/apis/work.karmada.io/v1alpha2/namespaces", dyingNamespace, "resourcebindings/web-deployment").DoRaw(ctx)
-		binding = work.ResourceBinding{}
-		return err == nil && json.Unmarshal(raw, &binding) == nil && binding.Status.State == api.Degraded
+		var err error
+		binding, err = kube.Decode[work.ResourceBinding](hub.Discovery().RESTClient().Get().
+			AbsPath("/apis/work.karmada.io/v1alpha2/namespaces", dyingNamespace, "resourcebindings/web-deployment").DoRaw(ctx))
+		return err == nil && binding.Status.State == api.Degraded
 	})
 	return binding.Status
 }
